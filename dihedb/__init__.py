@@ -1,0 +1,1 @@
+"""Protein backbone angles in one DuckDB file."""

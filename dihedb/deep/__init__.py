@@ -1,0 +1,1 @@
+"""What needs PyTorch (the `deep` extra): language models and the distogram network."""

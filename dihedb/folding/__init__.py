@@ -1,0 +1,1 @@
+"""Potentials, the minimiser and the restart pool."""

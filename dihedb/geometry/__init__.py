@@ -1,0 +1,1 @@
+"""Dihedrals, circular statistics, building backbones, superposition and scores."""

@@ -1,0 +1,1 @@
+"""The Numba core: codes, layers, heads, Adam and the training loop."""

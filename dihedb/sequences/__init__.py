@@ -1,0 +1,1 @@
+"""Sequences and alignments: FASTA, the k-mer index, pairs and clusters."""

@@ -1,0 +1,1 @@
+"""The database file: opening, locking, migrations, frames in and out."""

@@ -1,0 +1,1 @@
+"""Datasets, the table of arms, and running them."""
