@@ -1,0 +1,89 @@
+"""The distogram: a distribution over the distance between each two residues."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dihedb.errors import DihedbError
+
+Floats = NDArray[np.float32]
+
+MAX_RESIDUES = 1000  # memory grows with the square: 256 MB for 64 bins at this length
+# The 63 inner edges of 64 equal bins from 2 to 22 Å (Senior et al. 2020).
+EDGES = np.linspace(2.0, 22.0, 65)[1:-1]
+
+
+@dataclass(frozen=True)
+class Distogram:
+    """Distances between CB atoms (CA for glycine) as probabilities.
+
+    probabilities: (L, L, bins), symmetric. A pair's bins sum to 1, or to 0 where nothing is
+        predicted. The diagonal is ignored.
+    edges: the bins − 1 inner edges in Å, rising. The first bin holds everything below the
+        first edge and the last bin everything beyond the last.
+    torsions: (L, n, n), each residue's joint distribution of φ (rows) and ψ (columns) over n
+        equal bins from −180°.
+    neff: effective sequences per residue of the alignment behind the prediction.
+    """
+
+    probabilities: Floats
+    edges: NDArray[np.float64]
+    torsions: Floats | None = None
+    neff: float | None = None
+
+    def __post_init__(self) -> None:
+        shape = self.probabilities.shape
+        if len(self.edges) < 2 or not (np.diff(self.edges) > 0).all():
+            raise DihedbError("a distogram needs at least three bins, with rising edges.")
+        if shape != (shape[0], shape[0], len(self.edges) + 1):
+            raise DihedbError(
+                f"{len(self.edges)} edges need probabilities of shape "
+                f"(L, L, {len(self.edges) + 1}), not {shape}."
+            )
+
+    def __len__(self) -> int:
+        return len(self.probabilities)
+
+    @property
+    def bounds(self) -> NDArray[np.float64]:
+        """All bins + 1 edges, taking each open bin to be as wide as its neighbour."""
+        edges = self.edges
+        return np.r_[2 * edges[0] - edges[1], edges, 2 * edges[-1] - edges[-2]]
+
+    @property
+    def centres(self) -> NDArray[np.float64]:
+        return (self.bounds[1:] + self.bounds[:-1]) / 2
+
+    def modes(self) -> Floats:
+        """(L, L) most probable distances, NaN where nothing is predicted.
+
+        The last bin spans far more than the others, so it wins only with half of the probability.
+        """
+        near, far = self.probabilities[..., :-1], self.probabilities[..., -1]
+        modes = np.where(far > 0.5, self.centres[-1], self.centres[near.argmax(-1)])
+        return np.where(self.probabilities.any(-1), modes, np.nan).astype(np.float32)
+
+    def merged(self, factor: int) -> "Distogram":
+        """The same prediction with each `factor` neighbouring bins joined into one."""
+        firsts = np.arange(0, len(self.edges) + 1, factor)
+        joined = np.add.reduceat(self.probabilities, firsts, axis=-1)
+        return replace(self, probabilities=joined, edges=self.edges[firsts[1:] - 1])
+
+
+def blurred(distances: Floats, sigma: float, edges: NDArray[np.float64] = EDGES) -> Distogram:
+    """A normal distribution of width `sigma` Å about each of (L, L) known distances."""
+    from scipy.special import ndtr
+
+    below = ndtr((edges.astype(np.float32) - distances[..., None]) / np.float32(sigma))
+    probabilities = np.nan_to_num(np.diff(below, prepend=0, append=1)).astype(np.float32)
+    probabilities[np.isnan(distances)] = 0
+    return Distogram(probabilities, edges)
+
+
+def check_length(length: int) -> None:
+    if length > MAX_RESIDUES:
+        raise DihedbError(
+            f"{length:,} residues are more than the {MAX_RESIDUES:,} that a distogram may have. "
+            "Split the protein into domains."
+        )
