@@ -1,0 +1,63 @@
+"""A trained model: predicting with it, and keeping it as a safetensors blob."""
+
+import json
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import safetensors.numpy
+
+from dihedb.errors import DihedbError
+from dihedb.models.chains import Chains
+from dihedb.models.code import CODEWORDS, Codes, Floats, decode, to_degrees
+from dihedb.models.network import Weights, network_for
+from dihedb.models.settings import Settings
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One row a residue, in the order of the chains."""
+
+    slots: Floats  # (residues, 36) probabilities; average these for an ensemble, then `decode`
+    bins: Codes
+
+    @property
+    def degrees(self) -> Floats:
+        return to_degrees(self.bins)
+
+
+@dataclass(frozen=True)
+class Model:
+    settings: Settings
+    weights: Weights
+
+    @property
+    def weight_count(self) -> int:
+        return sum(array.size for array in self.weights.values())
+
+    def predict(self, chains: Chains) -> Prediction:
+        """Every residue, scored or not. Reads the chains' types, inputs and partners."""
+        network = network_for(self.settings)
+        logits = network.outputs(network.flatten(self.weights), chains)
+        if self.settings.head == "readout":
+            odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+            slots = np.einsum("rb,bs->rs", odds / odds.sum(axis=1, keepdims=True), CODEWORDS)
+            return Prediction(slots, logits.argmax(axis=1).astype(np.int8))
+        slots = 0.5 + 0.5 * np.tanh(0.5 * logits)
+        return Prediction(slots, decode(slots))
+
+    def to_bytes(self) -> bytes:
+        """The weights by name, with the settings in the header."""
+        return safetensors.numpy.save(self.weights, {"settings": json.dumps(asdict(self.settings))})
+
+    @classmethod
+    def from_bytes(cls, blob: bytes) -> "Model":
+        try:
+            weights = safetensors.numpy.load(blob)
+            # The library reads metadata from files only. The header follows its 8-byte length.
+            header = json.loads(blob[8 : 8 + int.from_bytes(blob[:8], "little")])
+            settings = Settings(**json.loads(header["__metadata__"]["settings"]))
+        except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise DihedbError("these are not the weights of a dihedb run. Train it again.") from error
+        if {name: array.shape for name, array in weights.items()} != network_for(settings).shapes():
+            raise DihedbError("these weights do not fit their own settings. Train the run again.")
+        return cls(settings, weights)
