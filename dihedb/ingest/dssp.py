@@ -1,0 +1,155 @@
+"""Secondary structure as Kabsch and Sander (1983) define it, with the two rules of DSSP 4:
+a π helix outranks an α helix, and three residues of polyproline II shape are P.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dihedb.accelerate import inline, kernel
+from dihedb.geometry.dihedrals import backbone_dihedrals
+from dihedb.ingest.dssp_bonds import CA, hydrogen_bonds
+
+ALPHA, THREE_TEN, PI, STRAND, BRIDGE, TURN, BEND, POLYPROLINE, LOOP = b"HGIEBTSP-"
+
+BEND_COSINE = float(np.cos(np.radians(70)))  # between CA(i−2)→CA(i) and CA(i)→CA(i+2)
+POLYPROLINE_ANGLES = np.array([-75.0, 145.0])  # φ and ψ
+POLYPROLINE_TOLERANCE = 29.0
+BULGE_SHORT, BULGE_LONG = 1, 4  # extra residues that a bulge may put on either strand
+
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.int32]
+States = NDArray[np.uint8]
+
+
+def assign(
+    backbone: NDArray[np.float32], joined: Flags, is_proline: Flags
+) -> tuple[States, Indices]:
+    """States as ASCII codes among `HGIEBTSP-`, and β bridges as rows of i, j, parallel (i < j).
+
+    `backbone` is (n, 4, 3) N/CA/C/O with an entry's chains one after another, and `joined[i]`
+    says that residue i is peptide-bonded to residue i − 1.
+    """
+    backbone = np.ascontiguousarray(backbone, np.float32)
+    acceptors = hydrogen_bonds(backbone, joined, is_proline)
+    piece = np.cumsum(~joined, dtype=np.int32)  # residues with no break between share a number
+    # A residue donates two bonds at most, and each suggests three bridges.
+    bridges = np.empty((6 * len(backbone), 3), np.int32)
+    bridges = bridges[: _find_bridges(acceptors, piece, bridges)]
+    _, once = np.unique(bridges[:, 0] * np.int64(len(backbone)) + bridges[:, 1], return_index=True)
+    bridges = bridges[once]
+
+    states = np.full(len(backbone), LOOP, np.uint8)
+    _mark_ladders(bridges, piece, states)
+    _mark_helices_and_turns(acceptors, piece, states)
+    with np.errstate(all="ignore"):
+        states[_bends(backbone[:, CA], piece) & (states == LOOP)] = BEND
+        states[_polyproline(backbone, joined) & (states == LOOP)] = POLYPROLINE
+    return states, bridges
+
+
+@inline
+def _bond(acceptors: Indices, carbonyl: int, amide: int) -> bool:
+    """The paper's Hbond(i, j): from the C=O of one residue to the N–H of another."""
+    return (acceptors[amide, 0] == carbonyl) | (acceptors[amide, 1] == carbonyl)  # type: ignore[no-any-return]
+
+
+@kernel
+def _find_bridges(acceptors: Indices, piece: Indices, bridges: Indices) -> int:
+    """List the bridges, some more than once, and return how many rows that took."""
+    n, count = len(piece), 0
+    for donor in range(n):
+        for slot in range(2):
+            acceptor = acceptors[donor, slot]
+            if acceptor < 0:
+                continue
+            # Every pattern has a bond of one of three forms: (i, j), (i−1, j) or (i−1, j+1).
+            for guess in range(3):
+                a, b = donor - guess // 2, acceptor + (guess + 1) // 2
+                i, j = (a, b) if a < b else (b, a)
+                if i < 1 or j < i + 3 or j + 1 >= n:
+                    continue
+                if piece[i - 1] != piece[i + 1] or piece[j - 1] != piece[j + 1]:
+                    continue
+                parallel = (_bond(acceptors, i - 1, j) & _bond(acceptors, j, i + 1)) | (
+                    _bond(acceptors, j - 1, i) & _bond(acceptors, i, j + 1)
+                )
+                antiparallel = (_bond(acceptors, i, j) & _bond(acceptors, j, i)) | (
+                    _bond(acceptors, i - 1, j + 1) & _bond(acceptors, j - 1, i + 1)
+                )
+                if parallel | antiparallel:
+                    bridges[count, 0], bridges[count, 1], bridges[count, 2] = i, j, parallel
+                    count += 1
+    return count
+
+
+@kernel
+def _mark_ladders(bridges: Indices, piece: Indices, states: States) -> None:
+    """Mark lone bridges B, and E the runs of bridges of one kind with the bulges that link them.
+
+    `bridges` is sorted. Since any two bridges that are near enough on both strands belong to one
+    ladder, with all that lies between them, the ladders themselves need never be listed.
+    """
+    for k in range(len(bridges)):
+        states[bridges[k, 0]] = states[bridges[k, 1]] = BRIDGE
+    for k in range(len(bridges)):
+        i, j, parallel = bridges[k, 0], bridges[k, 1], bridges[k, 2]
+        for later in range(k + 1, len(bridges)):
+            next_i, next_j = bridges[later, 0], bridges[later, 1]
+            low, high = (j, next_j) if parallel else (next_j, j)
+            extra_i, extra_j = next_i - i - 1, high - low - 1
+            if extra_i > BULGE_LONG:
+                break
+            if (
+                bridges[later, 2] == parallel
+                and extra_i >= 0
+                and -1 <= extra_j <= BULGE_LONG
+                and (extra_i <= BULGE_SHORT or extra_j <= BULGE_SHORT)
+                and piece[i] == piece[next_i]
+                and piece[low] == piece[high]
+            ):
+                for r in range(i, next_i + 1):
+                    states[r] = STRAND
+                for r in range(low, high + 1):
+                    states[r] = STRAND
+
+
+@kernel
+def _mark_helices_and_turns(acceptors: Indices, piece: Indices, states: States) -> None:
+    """Two n-turns in a row make a helix. H overrides all, G only loops, and I loops and H."""
+    for span, helix in ((4, ALPHA), (3, THREE_TEN), (5, PI)):
+        for i in range(1, len(piece) - span):
+            if piece[i - 1] != piece[i + span]:
+                continue
+            fits = _bond(acceptors, i - 1, i + span - 1) & _bond(acceptors, i, i + span)
+            if fits and helix != ALPHA:
+                for r in range(i, i + span):
+                    state = states[r]
+                    fits &= (state == LOOP) | (state == helix) | (state == ALPHA) & (helix == PI)
+            if fits:
+                for r in range(i, i + span):
+                    states[r] = helix
+    for span in range(3, 6):
+        for i in range(len(piece) - span):
+            if piece[i] == piece[i + span] and _bond(acceptors, i, i + span):
+                for r in range(i + 1, i + span):
+                    if states[r] == LOOP:
+                        states[r] = TURN
+
+
+def _bends(ca: NDArray[np.float32], piece: Indices) -> Flags:
+    step = ca[2:] - ca[:-2]
+    length = np.sqrt(np.einsum("ij,ij->i", step, step))
+    cosine = np.einsum("ij,ij->i", step[:-2], step[2:]) / (length[:-2] * length[2:])
+    bends = np.zeros(len(ca), np.bool_)
+    bends[2:-2] = (cosine < BEND_COSINE) & (piece[:-4] == piece[4:])
+    return bends
+
+
+def _polyproline(backbone: NDArray[np.float32], joined: Flags) -> Flags:
+    """Residues in a run of three or more with polyproline II angles."""
+    near = np.abs(backbone_dihedrals(backbone)[:, :2] - POLYPROLINE_ANGLES) <= POLYPROLINE_TOLERANCE
+    shaped = np.zeros(len(backbone) + 2, np.bool_)
+    shaped[1:-2] = near[:-1, 0] & near[:-1, 1] & joined[:-1] & joined[1:]
+    middle = np.zeros_like(shaped)
+    middle[1:-1] = shaped[:-2] & shaped[1:-1] & shaped[2:]
+    return middle[:-2] | middle[1:-1] | middle[2:]
