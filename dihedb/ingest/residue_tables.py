@@ -1,0 +1,164 @@
+"""Tables of angles, one row a residue, as the frames that a structure file would give."""
+
+import hashlib
+import math
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from dihedb.errors import DihedbError
+from dihedb.ingest.accessibility import MAXIMUM_AREA
+from dihedb.ingest.residue_table_cells import PARQUET_SUFFIXES, TEXT_SUFFIXES, read_cells, refuse
+from dihedb.sequences.alphabet import AMINO_ACIDS
+
+SUFFIXES = PARQUET_SUFFIXES + TEXT_SUFFIXES
+
+CHAIN = ("entry_id", "chain_id")
+TELLING = 5  # values of one chain that are enough to judge their unit by
+LARGEST_AREA = 1000.0  # Å²; a free tryptophan has under 400
+LARGEST_SHARE = 2.0  # relative accessibility can pass 1 at a chain's end
+GAP_ALLOWANCE = 1_000_000  # positions that gaps may add, beyond ten for each row
+
+
+def read_table(path: str | Path) -> dict[str, pl.DataFrame]:
+    """The `entries`, `chains` and `residues` of a Parquet or CSV residue table.
+
+    Positions are kept, and those that a chain skips become unobserved X. A missing ψ followed by
+    a missing φ is a break of unknown length, after which `segment` rises. Whatever is wrong or
+    could be read in two ways raises DihedbError.
+    """
+    path = Path(path)
+    rows = read_cells(path).sort(*CHAIN, "position", maintain_order=True)
+    _check_positions(rows)
+    _check_angles(rows)
+    _check_areas(rows)
+    residues = _residues(rows)
+    chains = residues.group_by(CHAIN, maintain_order=True).agg(
+        sequence=pl.col("aa").str.join(),
+        length=pl.len().cast(pl.Int32),
+        observed_count=pl.col("observed").sum().cast(pl.Int32),
+    )
+    entries = _digests(rows).with_columns(
+        origin=pl.lit("table"), crystal=False, path=pl.lit(str(path.absolute()))
+    )
+    return {
+        "entries": entries,
+        "chains": chains.with_columns(has_deposited_labels=False),
+        "residues": residues,
+    }
+
+
+def _check_positions(rows: pl.DataFrame) -> None:
+    refuse(
+        rows,
+        "position",
+        (pl.col("position").diff() == 0).over(CHAIN),
+        "an earlier row has the same entry, chain and position. Keep one row per residue, and "
+        "give each model or frame an entry_id of its own.",
+    )
+    lengths = rows.group_by(CHAIN).agg(pl.col("position").max().cast(pl.Int64))
+    skipped = lengths["position"].sum() - len(rows)
+    if skipped > 10 * len(rows) + GAP_ALLOWANCE:
+        raise DihedbError(
+            f"the {len(rows):,} rows skip {skipped:,} positions. Number each chain from 1."
+        )
+
+
+def _all_within(column: str, limit: float) -> pl.Expr:
+    """Values of a chain long enough to tell, or of a whole table, that never pass `limit`."""
+    value = pl.col(column)
+    small = value.abs().max() <= limit
+    return value.is_not_null() & (small | (small & (value.count() >= TELLING)).over(CHAIN))
+
+
+def _check_angles(rows: pl.DataFrame) -> None:
+    for torsion in ("phi", "psi"):
+        angle = pl.col(torsion)
+        refuse(
+            rows,
+            torsion,
+            angle.abs() >= 360,
+            'that is no angle, though some programs write it for "undefined". Leave such cells '
+            "empty.",
+        )
+        refuse(
+            rows,
+            torsion,
+            angle.abs() > 180,
+            "angles run from -180 to 180. If these run from 0 to 360, subtract 360 from those "
+            "above 180.",
+        )
+    turn = 2 * math.pi + 0.01
+    # A few ψ near zero are natural, so one column alone is judged only on enough values.
+    for torsion in ("phi", "psi"):
+        enough = pl.col(torsion).count() >= TELLING
+        both = pl.max_horizontal(pl.col("phi", "psi").abs().max()) <= turn
+        refuse(
+            rows,
+            torsion,
+            _all_within(torsion, turn) & (enough | both),
+            f"no {torsion} of its chain is beyond ±2π, so these look like radians. Multiply them "
+            "by 180/π.",
+        )
+    ends_at_zero = (pl.col("phi").first() == 0) & (pl.col("psi").last() == 0)
+    refuse(
+        rows,
+        "phi",
+        (ends_at_zero & (pl.col("phi") == 0)).over(CHAIN),
+        'the chain\'s first phi and last psi are both 0, which must stand for "undefined". Leave '
+        "such cells empty.",
+    )
+
+
+def _check_areas(rows: pl.DataFrame) -> None:
+    area = pl.col("asa")
+    why = "not a residue's area in Å². Leave the cell empty where it is unknown."
+    refuse(rows, "asa", ~area.is_between(0, LARGEST_AREA), why)
+    refuse(
+        rows,
+        "asa",
+        _all_within("asa", LARGEST_SHARE) & (area != area.floor()),
+        "these look like shares of a maximum. Give areas in Å², or leave the column out.",
+    )
+
+
+def _residues(rows: pl.DataFrame) -> pl.DataFrame:
+    follows = pl.col("position").diff() == 1
+    after_break = follows & pl.col("phi").is_null() & pl.col("psi").shift().is_null()
+    maxima = dict(zip(AMINO_ACIDS, MAXIMUM_AREA.tolist(), strict=False))
+    observed = rows.drop("row").with_columns(
+        pl.col("phi", "psi").replace(-180.0, 180.0),
+        pl.col("asa").cast(pl.Float32),
+        rsa=(pl.col("asa") / pl.col("aa").replace_strict(maxima, default=None)).cast(pl.Float32),
+        segment=after_break.fill_null(False).cum_sum().over(CHAIN).cast(pl.Int32),
+        observed=True,
+    )
+    positions = (
+        rows.group_by(CHAIN, maintain_order=True)
+        .agg(pl.col("position").max())
+        .with_columns(position=pl.int_ranges(1, pl.col("position") + 1, dtype=pl.Int32))
+        .explode("position")
+    )
+    everything = positions.join(observed, [*CHAIN, "position"], "left", maintain_order="left")
+    return everything.with_columns(
+        pl.col("aa").fill_null("X"),
+        pl.col("observed").fill_null(False),
+        pl.col("segment").forward_fill().over(CHAIN).fill_null(0),
+        icode=pl.lit(""),
+        has_altloc=False,
+    )
+
+
+def _digests(rows: pl.DataFrame) -> pl.DataFrame:
+    """A checksum of each entry's own values, so that editing one entry leaves the others be."""
+    numbers = rows.select(pl.col("position", "phi", "psi", "asa").cast(float).fill_null(math.inf))
+    values = numbers.to_numpy(order="c") + 0.0  # so that −0 and 0 have the same bytes
+    labels = pl.concat_str("chain_id", "aa", pl.col("dssp").fill_null("?")).str.join(",")
+    entries = rows.group_by("entry_id", maintain_order=True).agg(pl.len(), labels=labels)
+    blocks = np.split(values, entries["len"].cum_sum()[:-1].to_numpy())
+    digests = [
+        hashlib.blake2b(text.encode() + block.tobytes(), digest_size=16).hexdigest()
+        for text, block in zip(entries["labels"], blocks, strict=True)
+    ]
+    return entries.select("entry_id", digest=pl.Series(digests))
