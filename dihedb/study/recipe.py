@@ -1,0 +1,58 @@
+"""The settings that say what a network is fed and scored on, beside those of the network itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from dihedb.errors import DihedbError
+from dihedb.models.code import CLASS_INPUTS, class_bins
+from dihedb.models.settings import Settings
+
+# The inputs that another arm predicts, and that arm.
+FIRST_STAGES = {
+    "predicted-class": "class",
+    "balanced-class": "class-balanced",
+    "predicted-other": "base",
+}
+CHOICES = {
+    "input": ("none", "class", "other", *FIRST_STAGES),
+    "corrupt_at": ("uniform", "boundaries"),
+}
+RANGES = {"corruption": (0, 1), "trim": (0, 0.9), "train_fraction": (0.001, 1), "folds": (2, 20)}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    per_class: bool = False  # one network on helix targets and one on sheet
+    input: str = "none"  # what replaces the input state of all ones
+    class_encoding: tuple[int, ...] = CLASS_INPUTS  # the bins that stand for helix, sheet and coil
+    corruption: float = 0.0  # the share of residues whose class is given wrongly
+    corrupt_at: str = "uniform"
+    trim: float = 0.0  # the share of each helix and strand, at its ends, left out of the loss
+    coil_loss: bool = False
+    balanced: bool = False  # weigh a class predictor's loss by inverse class frequency
+    train_fraction: float = 1.0  # the share of the training chains that is used
+    folds: int = 3  # for a first stage's predictions on the training chains
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                self._refuse(name, f"one of {', '.join(choices)}")
+        for name, (least, most) in RANGES.items():
+            if not least <= getattr(self, name) <= most:
+                self._refuse(name, f"a number from {least} to {most}")
+        if self.corruption and not (self.input == "class" or self.per_class):
+            self._refuse("corruption", "it with input=class or per_class=true, which read classes")
+        class_bins([0], self.class_encoding)
+
+    def _refuse(self, name: str, wanted: str) -> None:
+        raise DihedbError(f"{name} cannot be {getattr(self, name)!r}. Use {wanted}.")
+
+
+def split_settings(settings: Mapping[str, Any]) -> tuple[Settings, Recipe]:
+    """A run's flat settings as those of its network and those of its data, both checked."""
+
+    def of(kind: type) -> dict[str, Any]:
+        return {f.name: settings[f.name] for f in fields(kind) if f.name in settings}
+
+    return Settings(**of(Settings)), Recipe(**of(Recipe))
