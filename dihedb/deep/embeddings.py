@@ -1,0 +1,95 @@
+"""A language model's state for every residue: batched, windowed when long, and cached on disk."""
+
+import hashlib
+import logging
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dihedb.deep.esm import CONTEXT, Esm
+from dihedb.deep.hardware import best_device
+from dihedb.deep.linear import Precision
+from dihedb.files import replacing
+from dihedb.locations import cache_folder
+from dihedb.sequences.batches import batches
+
+States = NDArray[np.float16]  # (residues, width)
+
+MARGIN = 128  # residues at a window's cut end that a neighbouring window sees better
+BATCH_RESIDUES = {"cpu": 1024}  # what stays in the processor's caches
+ACCELERATOR_BATCH_RESIDUES = 16_384
+
+
+class Embedder:
+    """Loads the model only when a sequence is missing from the cache."""
+
+    def __init__(self, name: str, precision: Precision | None = None) -> None:
+        self.name = name
+        self._precision = precision
+        self._folder = cache_folder() / "embeddings" / _cache_name(name)
+        self._model: Esm | None = None
+        self._loading = threading.Lock()
+        self.batch_residues = BATCH_RESIDUES.get(best_device().type, ACCELERATOR_BATCH_RESIDUES)
+
+    @property
+    def model(self) -> Esm:
+        with self._loading:
+            self._model = self._model or Esm(self.name, self._precision)
+        return self._model
+
+    def path(self, sequence: str) -> Path:
+        return self._folder / f"{hashlib.sha256(sequence.encode()).hexdigest()}.npy"
+
+    def cached(self, sequence: str) -> States | None:
+        try:
+            states: States = np.load(self.path(sequence), allow_pickle=False)
+        except (OSError, ValueError, EOFError):
+            return None
+        return states if states.shape[:-1] == (len(sequence),) else None
+
+    def embed(self, sequences: Sequence[str], keep: bool = True) -> list[States]:
+        """The states of each sequence, in order. New ones join the cache if `keep`."""
+        found = {s: states for s in set(sequences) if (states := self.cached(s)) is not None}
+        missing = sorted(set(sequences) - found.keys(), key=lambda s: (len(s), s))
+        pieces = self.run(s[window] for s in missing for window, _ in _windows(len(s)))
+        for sequence in missing:
+            parts = [next(pieces)[used] for _, used in _windows(len(sequence))]
+            found[sequence] = np.concatenate(parts)
+            if keep:
+                self._keep(sequence, found[sequence])
+        return [found[sequence] for sequence in sequences]
+
+    def run(self, pieces: Iterable[str]) -> Iterator[States]:
+        """The states of sequences that fit the model's context, without the cache."""
+        for batch in batches(pieces, len, self.batch_residues):
+            for states in self.model.states(batch):
+                yield states.half().cpu().numpy()
+
+    def _keep(self, sequence: str, states: States) -> None:
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with replacing(self.path(sequence)) as path:
+                np.save(path, states)
+        except OSError as error:
+            logging.getLogger(__name__).warning("An embedding was not cached: %s", error)
+
+
+def _windows(length: int) -> Iterator[tuple[slice, slice]]:
+    """Stretches of the sequence that fit the context, and the part of each that is used."""
+    count = max(1, -(-(length - 2 * MARGIN) // (CONTEXT - 2 * MARGIN)))
+    starts = np.linspace(0, max(length - CONTEXT, 0), count).round().astype(int)
+    cuts = [0, *(starts[:-1] + CONTEXT + starts[1:]) // 2, length]
+    for start, first, last in zip(starts, cuts, cuts[1:], strict=False):
+        yield slice(start, start + CONTEXT), slice(first - start, last - start)
+
+
+def _cache_name(name: str) -> str:
+    weights = Path(name, "model.safetensors")
+    if not weights.is_file():
+        return name.replace("/", "--")
+    # A folder's weights can be replaced, and two folders can share a name.
+    identity = f"{weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
+    return f"folder--{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
