@@ -1,6 +1,6 @@
 """Chains packed end to end: all that a network is fed and scored on."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 from typing import Any
 
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from dihedb.errors import DihedbError
 from dihedb.models.code import BINS, NONE, Codes, Floats
-from dihedb.sequences.alphabet import TYPES
+from dihedb.sequences.alphabet import BEYOND, TYPES
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Chains:
         bins = column("targets", targets, NONE, BINS, np.int8)
         return cls(
             starts,
-            column("types", types, 0, TYPES, np.int8),
+            column("types", types, 0, BEYOND, np.int8),
             bins,
             column("weights", weights, 0, np.inf, np.float32) * (bins != NONE),
             column("inputs", inputs, NONE, BINS, np.int8),
@@ -73,6 +73,12 @@ class Chains:
     @property
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.starts)
+
+    def all_scored(self) -> "Chains":
+        """The same inputs with no residue skipped, for predicting."""
+        return replace(
+            self, targets=np.zeros_like(self.targets), weights=np.ones_like(self.weights)
+        )
 
     def spans(self) -> list[slice]:
         """Where each chain lies in the per-residue arrays."""

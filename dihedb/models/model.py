@@ -9,7 +9,7 @@ import safetensors.numpy
 from dihedb.errors import DihedbError
 from dihedb.models.chains import Chains
 from dihedb.models.code import CODEWORDS, Codes, Floats, decode, to_degrees
-from dihedb.models.network import Weights, network_for
+from dihedb.models.network import Places, Weights, network_for
 from dihedb.models.settings import Settings
 
 
@@ -57,7 +57,13 @@ class Model:
             header = json.loads(blob[8 : 8 + int.from_bytes(blob[:8], "little")])
             settings = Settings(**json.loads(header["__metadata__"]["settings"]))
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise DihedbError("these are not the weights of a dihedb run. Train it again.") from error
-        if {name: array.shape for name, array in weights.items()} != network_for(settings).shapes():
+            raise DihedbError(
+                "these are not the weights of a dihedb run. Train it again."
+            ) from error
+        if _shapes(weights) != _shapes(network_for(settings).places()):
             raise DihedbError("these weights do not fit their own settings. Train the run again.")
         return cls(settings, weights)
+
+
+def _shapes(arrays: Weights | Places) -> dict[str, tuple[int, ...]]:
+    return {name: array.shape for name, array in arrays.items()}

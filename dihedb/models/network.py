@@ -1,20 +1,24 @@
 """What the trainer needs of a network."""
 
+import math
 from abc import ABC, abstractmethod
 from importlib import import_module
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dihedb.models.adam import Adam
+from dihedb.models.adam import Adam, step
 from dihedb.models.chains import Chains
 from dihedb.models.code import Floats
 from dihedb.models.settings import Settings
+from dihedb.models.vectors import aligned
 
 Weights = dict[str, Floats]
+Places = dict[str, NDArray[np.int64]]
 Order = NDArray[np.int64]
 Data = TypeVar("Data")
+Number = TypeVar("Number", bound=np.generic)
 
 NETWORKS = {
     "per-type": ("per_type", "PerType"),
@@ -34,6 +38,14 @@ class Network(ABC, Generic[Data]):
         """Weights to start from."""
 
     @abstractmethod
+    def size(self) -> int:
+        """Of the flat array, padding included."""
+
+    @abstractmethod
+    def places(self) -> Places:
+        """Each weight's index in the flat array."""
+
+    @abstractmethod
     def prepare(self, chains: Chains) -> Data:
         """Whatever can be worked out about the chains once for all epochs."""
 
@@ -47,14 +59,14 @@ class Network(ABC, Generic[Data]):
         """The logits of every residue."""
         raise TypeError(f"the {self.settings.network} network predicts no angles")
 
-    def shapes(self) -> dict[str, tuple[int, ...]]:
-        return {name: w.shape for name, w in self.initial(np.random.default_rng(0)).items()}
+    def flatten(self, weights: Weights) -> Floats:
+        flat = aligned(self.size())
+        for name, places in self.places().items():
+            flat[places] = weights[name]
+        return flat
 
-    @abstractmethod
-    def flatten(self, weights: Weights) -> Floats: ...
-
-    @abstractmethod
-    def named(self, flat: Floats) -> Weights: ...
+    def named(self, flat: Floats) -> Weights:
+        return {name: np.ascontiguousarray(flat[at]) for name, at in self.places().items()}
 
     def epoch(self, flat: Floats, data: Data, order: Order, adam: Adam) -> tuple[float, float]:
         """One step a batch. Returns what `loss` does, summed as the weights moved."""
@@ -62,9 +74,28 @@ class Network(ABC, Generic[Data]):
         size = self.settings.batch_chains
         for start in range(0, len(order), size):
             loss, scored = self.loss(flat, data, order[start : start + size], adam.gradient)
-            adam.step(flat, scored)
+            step(adam, flat, scored)
             total, count = total + loss, count + scored
         return total, count
+
+
+class BlasNetwork(Network[Data]):
+    """A network of named matrices, packed end to end, whose batches are driven from Python."""
+
+    shapes: ClassVar[dict[str, tuple[int, ...]]]
+
+    def size(self) -> int:
+        return sum(map(math.prod, self.shapes.values()))
+
+    def views(self, flat: NDArray[Number]) -> dict[str, NDArray[Number]]:
+        views, start = {}, 0
+        for name, shape in self.shapes.items():
+            views[name] = flat[start : start + math.prod(shape)].reshape(shape)
+            start += math.prod(shape)
+        return views
+
+    def places(self) -> Places:
+        return self.views(np.arange(self.size()))
 
 
 def network_for(settings: Settings) -> "Network[object]":

@@ -55,7 +55,9 @@ class Settings:
             self._refuse("learning_rate", "a positive number")
         for name in PER_TYPE_ONLY if self.network != "per-type" else ():
             if getattr(self, name) != getattr(Settings, name):
-                self._refuse(name, f"the default, since the {self.network} network has a fixed form")
+                self._refuse(
+                    name, f"the default, since the {self.network} network has a fixed form"
+                )
 
     def _refuse(self, name: str, wanted: str) -> None:
         raise DihedbError(f"{name} cannot be {getattr(self, name)!r}. Use {wanted}.")

@@ -52,7 +52,7 @@ def fit(
     # Apart, so that arms with more weights to draw still see the batches of the same seed.
     for_weights, for_order = np.random.default_rng(seed).spawn(2)
     flat = network.flatten(network.initial(for_weights))
-    adam = Adam(len(flat), settings.rate)
+    adam = Adam.start(len(flat), settings.rate)
     training, held_out = network.prepare(train), network.prepare(validation)
     # An epoch of no chains compiles the kernels, which is not training time.
     network.epoch(flat, training, np.arange(0), adam)

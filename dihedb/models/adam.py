@@ -1,0 +1,48 @@
+"""Adam (Kingma and Ba 2015) with its usual constants, over one flat array of weights."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dihedb.accelerate import kernel
+from dihedb.models.code import Floats
+from dihedb.models.vectors import LANES, absolute, aligned, load, sqrt, store, where_positive
+
+MEAN_DECAY = 0.9
+SQUARE_DECAY = 0.999
+EPSILON = 1e-8
+NEGLIGIBLE = 1e-30  # an unused weight's mean would decay into subnormals, which are slow
+
+
+class Adam(NamedTuple):
+    rate: float
+    gradient: Floats  # summed here between steps
+    mean: Floats
+    square: Floats
+    decayed: NDArray[np.float64]  # both decays to the power of the steps taken
+
+    @classmethod
+    def start(cls, size: int, rate: float) -> "Adam":
+        return cls(float(rate), aligned(size), aligned(size), aligned(size), np.ones(2))
+
+
+@kernel
+def step(adam: Adam, weights: Floats, count: float) -> None:
+    """Move the weights against the gradient ÷ count, and clear the gradient."""
+    if count == 0:
+        return
+    rate, gradient, means, squares, decayed = adam
+    decayed[0] *= MEAN_DECAY
+    decayed[1] *= SQUARE_DECAY
+    rate /= 1 - decayed[0]
+    unbias = 1 / (1 - decayed[1])
+    scale = 1 / count
+    for i in range(len(weights) // LANES):
+        slope = load(gradient, i) * scale
+        mean = MEAN_DECAY * load(means, i) + (1 - MEAN_DECAY) * slope
+        square = SQUARE_DECAY * load(squares, i) + (1 - SQUARE_DECAY) * slope * slope
+        store(weights, i, load(weights, i) - rate * mean / (sqrt(square * unbias) + EPSILON))
+        store(means, i, where_positive(absolute(mean) - NEGLIGIBLE, mean, 0.0))
+        store(squares, i, square)
+        store(gradient, i, 0.0)
