@@ -1,3 +1,15 @@
+-- One row, saying what wrote this file.
+--   format_version: The number of the last migration that has run.
+--   written_by: The dihedb release that last upgraded the file.
+--   checksum: Of the macros and views that it installed.
+--   definitions: Their names. Any other belongs to the user, and is left alone.
+create table dihedb_format (
+    format_version integer not null,
+    written_by varchar not null,
+    checksum bigint not null,
+    definitions varchar [] not null
+);
+
 -- One row per file that ingest has seen, so that an unchanged one is not read again.
 --   path: Absolute path of the file.
 --   size_bytes: Size when it was read.

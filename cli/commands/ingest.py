@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import dihedb
+
+from ..options import DEFAULT_DB, Db, Jobs, Scheduler
+from ..output import note, progress
+
+
+def ingest(
+    paths: Annotated[
+        list[Path], typer.Argument(help="PDB or mmCIF files, folders of them, or residue tables.")
+    ],
+    db: Db = DEFAULT_DB,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail if any file or chain is left out.")
+    ] = False,
+    replace: Annotated[
+        bool,
+        typer.Option("--replace", help="Let these files take ids that other files already hold."),
+    ] = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Add structure files, or folders of them, to the database."""
+    with progress() as advance:
+        summary = dihedb.open(db).ingest(
+            paths,
+            strict=strict,
+            replace=replace,
+            jobs=jobs,
+            scheduler=scheduler,
+            on_progress=advance,
+        )
+    note(str(summary))

@@ -1,0 +1,86 @@
+"""The `dihedb` command."""
+
+import importlib
+import logging
+import os
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+import dihedb
+
+from . import commands
+from .output import note
+
+INTERRUPTED = 130  # the shell's code for Ctrl-C
+
+COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+_NOTES = _Notes()
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"dihedb {dihedb.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Protein backbone angles in one DuckDB file: how well experiments agree on them, and how far
+    predictors are from that. Start with `dihedb demo`."""
+
+
+def build(names: list[str]) -> typer.Typer:
+    # Plain help, because importing rich would double the time that it takes.
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for name in names:
+        app.command()(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
+    return app
+
+
+def main(arguments: list[str]) -> int:
+    """Run one command line and return its exit status."""
+    log = logging.getLogger("dihedb")
+    log.setLevel(logging.INFO)
+    log.addHandler(_NOTES)
+    asked = [name for name in arguments[:1] if name in COMMANDS]
+    try:
+        build(asked or COMMANDS)(arguments, prog_name="dihedb")
+    except SystemExit as done:
+        return int(done.code or 0)
+    except (dihedb.DihedbError, OSError) as error:
+        note(f"Error: {error}")
+        return 1
+    except (KeyboardInterrupt, RuntimeError) as error:
+        # DuckDB turns Ctrl-C during a query into a RuntimeError.
+        if isinstance(error, RuntimeError) and "interrupted" not in str(error):
+            raise
+        return INTERRUPTED
+    return 0
+
+
+def run() -> None:
+    status = main(sys.argv[1:])
+    if status == INTERRUPTED:
+        note("Stopped. Finished work is kept, and the same command goes on from there.")
+        os._exit(status)  # a thread inside a kernel cannot be stopped, and would be waited for
+    sys.exit(status)

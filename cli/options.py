@@ -1,0 +1,34 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import dihedb
+from dihedb.store.formats import TableFormat
+
+DEFAULT_DB = Path(dihedb.DEFAULT_PATH)
+
+Db = Annotated[
+    Path, typer.Option("--db", envvar="DIHEDB_DB", metavar="PATH", help="The database file.")
+]
+Format = Annotated[
+    TableFormat | None,
+    typer.Option(
+        "--format",
+        case_sensitive=False,
+        help="How to write the rows; by default a table, or what the name of --output implies.",
+    ),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", metavar="N", help="Cores to use; by default all.")
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+]

@@ -1,0 +1,41 @@
+"""Everything that the command line does to a database, as methods of one object."""
+
+from typing import TYPE_CHECKING
+
+from dihedb.lazy import Method
+from dihedb.store.store import Store
+
+if TYPE_CHECKING:
+    from dihedb.ingest import pipeline, removal
+    from dihedb.reports import page, tables
+    from dihedb.reports import ramachandran as plots
+    from dihedb.study import checking, datasets, experiments, exporting, scoring, training
+
+
+class Database(Store):
+    """A dihedb file. It is locked only while a method reads or writes, and needs no closing."""
+
+    if TYPE_CHECKING:
+        ingest = pipeline.ingest
+        remove = removal.remove
+        dataset = datasets.dataset
+        export = exporting.export
+        train = training.train
+        study = experiments.study
+        score = scoring.score
+        check = checking.check
+        report = tables.report
+        html = page.html
+        ramachandran = plots.ramachandran
+    else:
+        ingest = Method("ingest.pipeline:ingest")
+        remove = Method("ingest.removal:remove")
+        dataset = Method("study.datasets:dataset")
+        export = Method("study.exporting:export")
+        train = Method("study.training:train")
+        study = Method("study.experiments:study")
+        score = Method("study.scoring:score")
+        check = Method("study.checking:check")
+        report = Method("reports.tables:report")
+        html = Method("reports.page:html")
+        ramachandran = Method("reports.ramachandran:ramachandran")

@@ -1,0 +1,30 @@
+"""Writing a file whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dihedb.errors import DihedbError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path with the same suffix, which takes the place of `path` if all goes well."""
+    if path.suffix.lower() == ".duckdb":
+        raise DihedbError(f"{path} is named like a database, and will not be overwritten.")
+    if not path.parent.is_dir():
+        raise DihedbError(f"cannot write {path}: there is no folder {path.parent}.")
+    if path.is_dir():
+        raise DihedbError(f"cannot write {path}: it is a folder.")
+    if path.exists() and not path.is_file():  # /dev/null or a pipe, which must not be replaced
+        yield path
+        return
+    path = path.resolve()
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield partial
+        if partial.exists():
+            partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

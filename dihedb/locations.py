@@ -1,0 +1,14 @@
+"""Where bundled data and caches are kept."""
+
+import os
+from pathlib import Path
+
+DATA = Path(__file__).parent / "data"
+SAMPLE = DATA / "sample"
+
+
+def cache_folder() -> Path:
+    """$DIHEDB_CACHE, or else the user's cache folder."""
+    import platformdirs
+
+    return Path(os.environ.get("DIHEDB_CACHE") or platformdirs.user_cache_dir("dihedb"))

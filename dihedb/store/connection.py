@@ -1,0 +1,68 @@
+"""An open connection: SQL in, Polars frames out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Parameters = Sequence[object] | Mapping[str, object] | None
+
+
+def quote(name: str) -> str:
+    """`name` as an SQL identifier."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    """`text` as an SQL string, for the few statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+class Connection:
+    """Each method takes a query, its parameters, and frames that it may name as tables."""
+
+    def __init__(self, raw: duckdb.DuckDBPyConnection) -> None:
+        self.raw = raw
+
+    def execute(self, query: str, params: Parameters = None, **frames: pl.DataFrame) -> None:
+        with self._result(query, params, frames):
+            pass
+
+    def frame(self, query: str, params: Parameters = None, **frames: pl.DataFrame) -> pl.DataFrame:
+        with self._result(query, params, frames) as result:
+            return result.pl()
+
+    def rows(
+        self, query: str, params: Parameters = None, **frames: pl.DataFrame
+    ) -> list[tuple[Any, ...]]:
+        with self._result(query, params, frames) as result:
+            return result.fetchall()
+
+    def value(self, query: str, params: Parameters = None, **frames: pl.DataFrame) -> Any:
+        """The first column of the first row, or None if there is no row."""
+        rows = self.rows(query, params, **frames)
+        return rows[0][0] if rows else None
+
+    def insert(self, table: str, frame: pl.DataFrame) -> None:
+        """Append rows by column name. NaN becomes NULL, since it would poison every average."""
+        if frame.height:
+            self.execute(
+                f"insert into {quote(table)} by name select * from new_rows",
+                new_rows=frame.fill_nan(None),
+            )
+
+    @contextmanager
+    def _result(
+        self, query: str, params: Parameters, frames: Mapping[str, pl.DataFrame]
+    ) -> Iterator[duckdb.DuckDBPyConnection]:
+        for name, frame in frames.items():
+            self.raw.register(name, frame.to_arrow())
+        yield self.raw.execute(query, params)
+        for name in frames:
+            self.raw.unregister(name)

@@ -1,0 +1,118 @@
+"""Rows written out as a table, Markdown, CSV, JSON or Parquet."""
+
+from __future__ import annotations
+
+import enum
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+
+from dihedb.store.connection import Connection, literal, quote
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_FLOATS = ("FLOAT", "DOUBLE")
+_NUMBERS = re.compile(r"(FLOAT|DOUBLE|DECIMAL.*|.*INT|U?INTEGER)$")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_MARKUP = re.compile(r"[\\|<>\[\]*`&]")
+_FORMULA = "^[-+=@\t\r]."  # how a cell starts that a spreadsheet would evaluate
+
+
+class TableFormat(enum.StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    MARKDOWN = "markdown"
+    PARQUET = "parquet"
+
+    @classmethod
+    def of(cls, path: Path | None) -> TableFormat:
+        """The format that a file's name implies; a plain table otherwise."""
+        suffix = path.suffix.lower().removeprefix(".") if path else ""
+        return {"md": cls.MARKDOWN, **{f.value: f for f in cls}}.get(suffix, cls.TABLE)
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that it cannot steer a terminal."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def write_query(con: Connection, query: str, format: TableFormat, path: Path) -> None:
+    """Run `query` and write its rows. A statement that returns none writes no file."""
+    rows = con.raw.sql(query)
+    if rows is not None:
+        _write(rows, format, path)
+
+
+def write_frame(frame: pl.DataFrame, format: TableFormat, path: Path) -> None:
+    with duckdb.connect() as raw:
+        _write(raw.from_arrow(frame.fill_nan(None).to_arrow()), format, path)
+
+
+def _write(rows: duckdb.DuckDBPyRelation, format: TableFormat, path: Path) -> None:
+    if format in (TableFormat.TABLE, TableFormat.MARKDOWN):
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(_text(rows, markdown=format is TableFormat.MARKDOWN))
+        return
+    columns = ", ".join(
+        _column(f"#{place}", name, str(kind), format)
+        for place, (name, kind) in enumerate(zip(rows.columns, rows.types, strict=True), 1)
+    )
+    options = f"format {format}" + (", array true" if format is TableFormat.JSON else "")
+    rows.query(
+        "result_rows",
+        f"copy (select {columns} from result_rows) to {literal(str(path))} ({options})",
+    )
+
+
+def _column(value: str, name: str, kind: str, format: TableFormat) -> str:
+    if format is TableFormat.JSON and kind in _FLOATS:
+        value = f"if(isfinite({value}), {value}, null)"  # JSON has no NaN
+    if format is TableFormat.CSV:
+        name = f"'{name}" if re.match(_FORMULA, name) else name
+        if kind == "VARCHAR" or kind.startswith("ENUM"):
+            value = (
+                f"if(regexp_matches({value}, {literal(_FORMULA)}, 's') "
+                f"and try_cast({value} as double) is null, '''' || {value}, {value})"
+            )
+    return f"{value} as {quote(name)}"
+
+
+def _text(rows: duckdb.DuckDBPyRelation, *, markdown: bool) -> Iterator[str]:
+    kinds = [str(kind) for kind in rows.types]
+    numeric = [bool(_NUMBERS.match(kind)) for kind in kinds]
+    as_text = ", ".join(_readable(f"#{place}", kind) for place, kind in enumerate(kinds, 1))
+    header, *body = [
+        [_cell(cell or "", markdown=markdown) for cell in row]
+        for row in [rows.columns, *rows.project(as_text).fetchall()]
+    ]
+    widths = [max(3, *map(len, column)) for column in zip(header, *body, strict=True)]
+    rule = [
+        "-" * (width - 1) + (":" if right and markdown else "-")
+        for width, right in zip(widths, numeric, strict=True)
+    ]
+    for row in [header, rule, *body]:
+        cells = [
+            cell.rjust(width) if right else cell.ljust(width)
+            for cell, width, right in zip(row, widths, numeric, strict=True)
+        ]
+        yield f"| {' | '.join(cells)} |\n" if markdown else "  ".join(cells).rstrip() + "\n"
+
+
+def _readable(value: str, kind: str) -> str:
+    """Three decimals are for people; the other formats keep every digit."""
+    if kind in _FLOATS:
+        tiny = f"abs({value}) < 0.001 and {value} != 0"
+        return f"printf(if({tiny}, '%.1e', '%.3f'), {value})"
+    if kind == "BLOB":
+        return f"octet_length({value}) || ' bytes'"
+    return f"{value}::varchar"
+
+
+def _cell(text: str, *, markdown: bool) -> str:
+    text = printable(text)
+    return _MARKUP.sub(r"\\\g<0>", text) if markdown else text

@@ -1,0 +1,73 @@
+"""Getting hold of the file. DuckDB admits one writing process or many reading ones."""
+
+import logging
+import os
+import re
+import time
+from pathlib import Path
+
+import duckdb
+
+from dihedb.errors import DihedbError
+
+STORAGE_FORMAT = "v1.0.0"  # so that every DuckDB 1.x client opens the file
+QUIET_WAIT = 1.5  # seconds; dihedb's own transactions are shorter, and not worth a note
+READER_PATIENCE = 60  # seconds; a writer has results to lose, so it waits for ever
+POLL = 0.03
+
+_LOCKED = re.compile(r"Could not set lock|being used by another process")
+_HOLDER = re.compile(r"(?:held|open) in\s+(.*?\(PID \d+\))", re.DOTALL)
+
+log = logging.getLogger(__name__)
+
+
+def create(path: Path) -> None:
+    """Make an empty file, whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        config = {"storage_compatibility_version": STORAGE_FORMAT}
+        duckdb.connect(partial, config=dict(config)).close()
+        if not exists(path):
+            partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def exists(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def connect(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
+    """Connect, waiting for any other process that holds the file and saying which."""
+    start, announced = time.monotonic(), False
+    while True:
+        try:
+            return _connect(path, write=write)
+        except duckdb.IOException as error:
+            if not _LOCKED.search(str(error)):
+                raise DihedbError(f"cannot open {path}: {error}") from error
+            named = _HOLDER.search(str(error))
+            holder = named[1] if named else "another process"
+        waited = time.monotonic() - start
+        if not write and waited > READER_PATIENCE:
+            raise DihedbError(f"{path} is held by {holder}. Close its connection and try again.")
+        if waited > QUIET_WAIT and not announced:
+            log.warning("Waiting for %s to close %s", holder, path)
+            announced = True
+        time.sleep(POLL)
+
+
+def _connect(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
+    # Without the prefix DuckDB would open a CSV or SQLite file as if it were a database.
+    address = f"duckdb:{path}"
+    try:
+        return duckdb.connect(address, read_only=not write)
+    except duckdb.ConnectionException as error:
+        # This process, a notebook perhaps, has the file open in the other mode.
+        if not write:
+            return duckdb.connect(address)
+        raise DihedbError(
+            f"this process has its own connection to {path}, read-only or with other settings. "
+            "Close it before writing."
+        ) from error

@@ -1,0 +1,100 @@
+"""A database file, held only for the length of each read or write."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+
+from dihedb.errors import DihedbError
+from dihedb.store import locking, schema
+from dihedb.store.connection import Connection, Parameters
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Threads take turns, because one process cannot have a file open to read and to write at once.
+_TURN = threading.RLock()
+
+
+class QueryError(DihedbError):
+    """DuckDB refused a statement, or could not finish it."""
+
+
+class Store:
+    """The DuckDB file at `path`, which the first write creates."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser().resolve()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self.path)!r})"
+
+    def exists(self) -> bool:
+        return locking.exists(self.path)
+
+    def sql(
+        self, query: str, params: Parameters = None, *, write: bool = False, **frames: pl.DataFrame
+    ) -> pl.DataFrame:
+        """Run any query and return its rows. It may change the file only if `write` is true.
+
+        `params` fill the query's `?` or `$name` places, and `frames` can be named as tables.
+        """
+        with self.write() if write else self.read() as con:
+            return con.frame(query, params, **frames)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A read-only connection. Other readers may join it; writers wait."""
+        if not self.exists():
+            raise DihedbError(
+                f"there is no database at {self.path}. "
+                "Make one with `dihedb ingest PATH` or `dihedb demo`, or name another with --db."
+            )
+        with self._open(write=False) as con:
+            version, current = schema.state(con, self.path)
+            if not version:
+                raise DihedbError(f"{self.path} holds nothing yet: run `dihedb ingest PATH`.")
+            # A write-protected file with the right tables can do with the views that it has.
+            frozen = version == schema.format_version() and not os.access(self.path, os.W_OK)
+            if current or frozen:
+                con.execute("begin transaction read only")
+                yield con
+                return
+        with self.write():
+            pass
+        with self._open(write=False) as con:
+            yield con
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction: all of it is kept, or none. Everyone else waits, so keep it short."""
+        with self._open(write=True) as con:
+            version, current = schema.state(con, self.path)
+            if not current:
+                schema.upgrade(con, self.path, version)
+            con.execute("begin")
+            yield con
+            con.raw.commit()
+
+    @contextmanager
+    def _open(self, *, write: bool) -> Iterator[Connection]:
+        if self.path.is_dir():
+            raise DihedbError(f"{self.path} is a folder. Name a file, such as dihedb.duckdb in it.")
+        try:
+            with _TURN:
+                if not self.exists():
+                    locking.create(self.path)
+                with closing(locking.connect(self.path, write=write)) as raw:
+                    raw.execute("set enable_progress_bar = false")
+                    yield Connection(raw)
+        except duckdb.Error as error:
+            message = str(error)
+            if "read-only" in message:
+                message += "\nQueries only read, unless you pass --write."
+            raise QueryError(message) from error
