@@ -11,7 +11,7 @@ select
     members.cluster,
     members.resolution,
     members.release_date,
-    members.entry_id || '_' || members.chain_id as id,
+    chain_name(members.entry_id, members.chain_id) as id,
     members.dataset_id
 from dataset_members as members
 inner join datasets on members.dataset_id = datasets.dataset_id;

@@ -1,0 +1,79 @@
+from typing import Annotated
+
+import typer
+
+import dihedb
+
+from ..options import DEFAULT_DB, Db, Format, Jobs, Output, Scheduler
+from ..output import progress, show
+
+
+def dataset(
+    name: Annotated[str, typer.Argument(help="A new name, or one to make a new version of.")],
+    db: Db = DEFAULT_DB,
+    where: Annotated[
+        str | None,
+        typer.Option(metavar="SQL", help="A condition on the view selectable_chains."),
+    ] = None,
+    like: Annotated[
+        str | None,
+        typer.Option(metavar="DATASET", help="Start from this one's settings, such as enzymes."),
+    ] = None,
+    origin: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KIND",
+            help="experimental (the default), predicted, simulation, table, unknown or any; "
+            "repeatable.",
+        ),
+    ] = None,
+    labels: Annotated[
+        str | None,
+        typer.Option(metavar="SOURCE", help="deposited (the default), dssp or by-number."),
+    ] = None,
+    split: Annotated[
+        str | None,
+        typer.Option(metavar="BY", help="cluster (the default), date, or hash, which leaks."),
+    ] = None,
+    split_seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Draws another split; by default 1.")
+    ] = None,
+    test_only: Annotated[
+        bool,
+        typer.Option(
+            "--test-only", help="A benchmark: later datasets leave out it and its relatives."
+        ),
+    ] = False,
+    all_chains: Annotated[
+        bool, typer.Option("--all-chains", help="Keep every chain, not one per 90% identity.")
+    ] = False,
+    aligner: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="pyopal (the default), or mmseqs for tens of thousands of proteins.",
+        ),
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Freeze a selection of chains, their split and their labels."""
+    with progress() as advance:
+        splits = dihedb.open(db).dataset(
+            name,
+            where=where,
+            like=like,
+            origins=origin,
+            labels=labels,
+            split=split,
+            split_seed=split_seed,
+            test_only=test_only,
+            all_chains=all_chains,
+            aligner=aligner,
+            jobs=jobs,
+            scheduler=scheduler,
+            on_progress=advance,
+        )
+    show(splits, format, output)

@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import dihedb
+
+from ..options import DEFAULT_DB, Db, Format, Jobs, Output
+from ..output import progress, show
+
+
+def score(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            help="Tables of id, position, phi and psi, or predicted structures, or folders of them."
+        ),
+    ],
+    db: Db = DEFAULT_DB,
+    dataset: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Score on this dataset; by default the one that the ids came from, or else on "
+            "all the ingested chains that match.",
+        ),
+    ] = None,
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="ARM", help="The run's arm; by default the file's name."),
+    ] = None,
+    trained_on: Annotated[
+        Path | None,
+        typer.Option(metavar="FASTA", help="The tool's training sequences, to flag leakage."),
+    ] = None,
+    jobs: Jobs = None,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Store another tool's predictions as a run, so that every view covers them."""
+    with progress() as advance:
+        scores = dihedb.open(db).score(
+            paths, dataset=dataset, name=name, trained_on=trained_on, jobs=jobs, on_progress=advance
+        )
+    show(scores, format, output)

@@ -1,0 +1,124 @@
+"""Significant local alignments between sequences: a screen of all pairs, then pyopal on the few."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyopal
+from numpy.typing import NDArray
+
+from dihedb.sequences.alphabet import encode
+from dihedb.sequences.lanes import LANES
+from dihedb.sequences.pairwise import GAP_EXTEND, GAP_OPEN
+from dihedb.sequences.screening import local_scores
+
+# Karlin–Altschul parameters of BLOSUM62 with gaps of 11 + length.
+LAMBDA, K = 0.267, 0.041
+# Chance alignments expected per pair. It is per pair, not per search, so that a hit stays a hit
+# whatever is ingested later. Without it, short chains reach 30% by luck and join every cluster.
+MAX_EXPECTED = 2e-6
+
+# Purification tags and protease sites, which unrelated constructs share.
+TAGS = re.compile(
+    "H{5,}|(SSG)?LVPRGS(HM)?|(SSGVDLGT|SSGR|DYDIPTT)?ENLYFQ|LEVLFQGP|DYKDDDDK|WSHPQFEK|MASMTGGQQMG"
+)
+
+
+class Hit(NamedTuple):
+    """An alignment of the sequences at two indices; identity counts gap columns too."""
+
+    a: int
+    b: int
+    score: int
+    identity: float
+    coverage_a: float
+    coverage_b: float
+
+
+class Block(NamedTuple):
+    """A job: a run of sequences, each compared with those before it among the first `others`."""
+
+    start: int
+    stop: int
+    others: int
+
+
+@dataclass(frozen=True)
+class Library:
+    """The sequences of a search, with their codes end to end, tags masked."""
+
+    sequences: Sequence[str]
+    codes: NDArray[np.uint8]
+    starts: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, sequences: Sequence[str]) -> "Library":
+        starts = np.cumsum([0, *map(len, sequences)], dtype=np.int64)
+        return cls(sequences, encode("".join(map(without_tags, sequences))), starts)
+
+    def blocks(self, first: int, size: int = LANES, among_themselves: bool = True) -> list[Block]:
+        """Jobs that compare the sequences from `first` on with those before.
+
+        A block costs as much as its longest member, so sort those sequences by length.
+        """
+        count = len(self.sequences)
+        spans = [(start, min(start + size, count)) for start in range(first, count, size)]
+        return [Block(start, stop, stop if among_themselves else first) for start, stop in spans]
+
+    def cells(self, block: Block) -> int:
+        """The block's cost in cells of the alignment matrix."""
+        longest = np.diff(self.starts[block.start : block.stop + 1]).max()
+        return int(LANES * longest * self.starts[block.others])
+
+
+def find_hits(block: Block, library: Library) -> list[Hit]:
+    """Every significant alignment of a block of up to LANES sequences."""
+    sequences = library.sequences
+    members = [without_tags(sequence) for sequence in sequences[block.start : block.stop]]
+    scores = local_scores(members, library.codes, library.starts[: block.others + 1])
+    lengths = np.log(np.diff(library.starts[: block.stop + 1]))
+    needed = lengths[: block.others, None] + lengths[block.start :] + np.log(K / MAX_EXPECTED)
+    others, lanes = np.nonzero(scores >= needed / LAMBDA)
+
+    # Equally good alignments can differ in identity. The longer sequence is always the query, so
+    # that the choice among them does not depend on which was ingested first.
+    targets = defaultdict(list)
+    for pair in zip(others.tolist(), (lanes + block.start).tolist(), strict=True):
+        if pair[0] < pair[1]:
+            target, query = sorted(pair, key=lambda index: by_length(sequences[index]))
+            targets[query].append(target)
+    return [hit for query in targets for hit in _align(sequences, query, targets[query])]
+
+
+def by_length(sequence: str) -> tuple[int, str]:
+    """The order in which sequences are searched."""
+    return len(sequence), sequence
+
+
+def _align(sequences: Sequence[str], query: int, targets: list[int]) -> list[Hit]:
+    aligner = pyopal.Aligner("BLOSUM62", gap_open=GAP_OPEN, gap_extend=GAP_EXTEND)
+    database = pyopal.Database([_standard(sequences[target]) for target in targets])
+    results = aligner.align(_standard(sequences[query]), database, mode="full")
+    return [
+        Hit(
+            query,
+            target,
+            result.score,
+            result.alignment.count("M") / len(result.alignment),
+            (result.query_end - result.query_start + 1) / result.query_length,
+            (result.target_end - result.target_start + 1) / result.target_length,
+        )
+        for target, result in zip(targets, results, strict=True)
+    ]
+
+
+def _standard(sequence: str) -> str:
+    return re.sub("[^ACDEFGHIKLMNPQRSTVWY]", "X", sequence)
+
+
+def without_tags(sequence: str) -> str:
+    """The sequence as significance is judged: tags become X."""
+    return TAGS.sub(lambda tag: "X" * len(tag[0]), sequence)

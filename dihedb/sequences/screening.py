@@ -1,0 +1,90 @@
+"""Smith–Waterman scores of 64 sequences at a time against many, one sequence a byte lane.
+
+The layout is that of Rognes 2011 (BMC Bioinformatics 12:221). The block's score profile is built
+once and serves every other sequence, which is what an all-against-all search can save.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dihedb.accelerate import inline, kernel
+from dihedb.sequences.alphabet import BEYOND, TYPES, UNKNOWN, encode
+from dihedb.sequences.lanes import LANES, add, fill, larger, load, store, subtract
+from dihedb.sequences.pairwise import BLOSUM62, GAP_EXTEND, GAP_OPEN
+
+ZERO = -128  # scores are kept from here up, so that saturation is the local alignment's floor
+COLUMNS = 4  # of the block, held in registers during one sweep along the other sequence
+
+SCORES = np.full((TYPES, TYPES), ZERO, np.int8)
+SCORES[:BEYOND, :BEYOND] = -1  # X, so that no alignment runs on through a masked stretch for free
+SCORES[:UNKNOWN, :UNKNOWN] = BLOSUM62[:UNKNOWN, :UNKNOWN]
+
+
+def local_scores(
+    block: Sequence[str], codes: NDArray[np.uint8], starts: NDArray[np.int64]
+) -> NDArray[np.uint8]:
+    """(others, block) best local scores, capped at 255, for a block of up to LANES sequences.
+
+    The others are encoded end to end in `codes`, each from one of `starts` to the next.
+    """
+    width = -(-max(map(len, block)) // COLUMNS) * COLUMNS
+    columns = np.full((width, LANES), BEYOND, np.uint8)
+    for lane, sequence in enumerate(block):
+        columns[: len(sequence), lane] = encode(sequence)
+    profile = _aligned(width * TYPES)
+    by_sweep = SCORES[:, columns.reshape(-1, COLUMNS, LANES)].swapaxes(0, 1)
+    profile[:] = by_sweep.reshape(-1, LANES)
+    edge = _aligned(2 * int(np.diff(starts).max(initial=0)))
+    best = np.empty((len(starts) - 1, LANES), np.int8)
+    _sweep(profile, codes, starts, edge, best)
+    return best[:, : len(block)].view(np.uint8) ^ np.uint8(-ZERO)
+
+
+def _aligned(rows: int) -> NDArray[np.int8]:
+    """Rows that each fill one cache line; a vector that straddles two loads at half the rate."""
+    memory = np.empty((rows + 1) * LANES, np.int8)
+    start = -memory.ctypes.data % LANES
+    return memory[start : start + rows * LANES].reshape(rows, LANES)
+
+
+@inline
+def _cell(diagonal: Any, score: Any, down: Any, across: Any) -> tuple[Any, Any, Any]:
+    """A cell's score, and those of the gaps that leave it downward and across."""
+    here = larger(larger(add(diagonal, score), down), across)
+    opened = subtract(here, fill(GAP_OPEN))
+    step = fill(GAP_EXTEND)
+    return here, larger(subtract(down, step), opened), larger(subtract(across, step), opened)
+
+
+@kernel
+def _sweep(
+    profile: NDArray[np.int8],
+    codes: NDArray[np.uint8],
+    starts: NDArray[np.int64],
+    edge: NDArray[np.int8],
+    scores: NDArray[np.int8],
+) -> None:
+    zero = fill(ZERO)
+    for other in range(len(starts) - 1):
+        start = np.uint64(starts[other])
+        length = starts[other + 1] - starts[other]
+        for row in range(2 * length):
+            store(edge, row, zero)
+        best = zero
+        for first in range(0, len(profile), TYPES * COLUMNS):
+            corner = h0 = h1 = h2 = down0 = down1 = down2 = down3 = zero
+            for i in range(length):
+                row = first + COLUMNS * codes[start + np.uint64(i)]
+                left, across = load(edge, 2 * i), load(edge, 2 * i + 1)
+                new0, down0, across = _cell(corner, load(profile, row), down0, across)
+                new1, down1, across = _cell(h0, load(profile, row + 1), down1, across)
+                new2, down2, across = _cell(h1, load(profile, row + 2), down2, across)
+                new3, down3, across = _cell(h2, load(profile, row + 3), down3, across)
+                store(edge, 2 * i, new3)
+                store(edge, 2 * i + 1, across)
+                best = larger(best, larger(larger(new0, new1), larger(new2, new3)))
+                corner, h0, h1, h2 = left, new0, new1, new2
+        store(scores, other, best)

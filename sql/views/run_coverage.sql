@@ -1,0 +1,46 @@
+-- One row per run, torsion and split that it predicts: how much of the dataset its scores rest on.
+--   torsion: phi or psi.
+--   split: train, validation or test.
+--   chains: Chains with a scored residue.
+--   of_chains: Chains in the split.
+--   residues: Residues scored.
+--   coverage: Their share of the split's residues whose angle is known, from 0 to 1.
+create or replace view run_coverage as
+with known as (
+    select
+        dataset_id,
+        split,
+        count(distinct (entry_id, chain_id)) as of_chains,
+        count(phi) as phi_count,
+        count(psi) as psi_count
+    from dataset_residues
+    group by all
+),
+
+predicted as (
+    select
+        run_id,
+        torsion,
+        split,
+        count(distinct (entry_id, chain_id)) as chains,
+        count(*) as residues
+    from predictions
+    where torsion in ('phi', 'psi')
+    group by all
+)
+
+select
+    predicted.run_id,
+    datasets.dataset,
+    runs.arm,
+    runs.seed,
+    predicted.torsion,
+    predicted.split,
+    predicted.chains,
+    known.of_chains,
+    predicted.residues,
+    predicted.residues / if(predicted.torsion = 'phi', known.phi_count, known.psi_count) as coverage
+from predicted
+inner join runs using (run_id)
+inner join datasets using (dataset_id)
+inner join known on runs.dataset_id = known.dataset_id and predicted.split = known.split;
