@@ -16,13 +16,15 @@ class Arm:
     """One experiment. Functions are named as module:function, and imported only when needed.
 
     The trainer is `trainer(job: Job, residues: pl.DataFrame) -> Run` (see jobs.py), and the
-    predictor `predictor(run: Run, residues: pl.DataFrame) -> degrees`, for new sequences.
+    predictor `predictor(run: Run, residues: pl.DataFrame) -> {torsion: degrees}`.
     """
 
     about: str
     trainer: str | None  # None: the runs come with the dataset
     predictor: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)  # each of which users may vary
+    defining: tuple[str, ...] = ()  # the settings that a variation of the whole study leaves alone
+    check: str | None = None  # given the settings before anything trains, to refuse bad ones
     torsions: tuple[str, ...] = TORSIONS  # a run for each; or ("both",), ("class",), ("partner",)
     members: tuple[str, ...] = ()  # arms whose finished runs it combines
     across_seeds: bool = False  # one run from the members' runs of all seeds
@@ -41,6 +43,8 @@ def _network(about: str, *, only: tuple[str, ...] = (), **changes: Any) -> Arm:
         trainer="dihedb.study.networks:train_angles",
         predictor="dihedb.study.networks:predict_angles",
         settings=settings | {"learning_rate": network.rate} | changes,
+        defining=tuple(changes),
+        check="dihedb.study.recipe:split_settings",
     )
 
 
@@ -61,7 +65,11 @@ def _ensemble(about: str, *members: str, across_seeds: bool = False) -> Arm:
 
 
 ARMS: dict[str, Arm] = {
-    "constant": Arm(about="The one angle that is best on the training cores", trainer=None),
+    "constant": Arm(
+        about="The one angle that is best on the training cores",
+        trainer=None,
+        predictor="dihedb.study.stored:predict_constant",
+    ),
     "base": _network("The per-residue-type model"),
     "head": _network("With a linear mixing head", head="linear"),
     "nonlinear-head": _network("With a residual 64-unit head", head="nonlinear"),

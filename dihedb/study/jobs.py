@@ -13,6 +13,7 @@ from dihedb.store.store import Store
 from dihedb.study.runs import Run
 
 KEY = ("entry_id", "chain_id", "position")
+JobKey = tuple[str, int | None, str]  # arm, seed, torsion
 
 
 class StopSignal(threading.Event):
@@ -33,12 +34,17 @@ class Job:
     settings: Mapping[str, Any]
     needs: tuple["Job", ...] = ()  # runs that must be finished first
     needed_runs: tuple[Run, ...] = ()  # those runs, with their weights
-    out_of_fold: Codes | None = None  # the first stage's predictions, on the training residues
+    out_of_fold: Codes | None = None  # the first stage's output on the training residues
     stop: StopSignal = field(default_factory=StopSignal)
 
     @property
-    def key(self) -> tuple[str, int | None, str]:
+    def key(self) -> JobKey:
         return self.arm, self.seed, self.torsion
+
+    @property
+    def name(self) -> str:
+        """The arm's name in the table of arms."""
+        return self.arm.partition(":")[0]
 
     def run(self, **results: Any) -> Run:
         """The Run of this job, given its predictions, epochs, weights and so on."""
@@ -48,6 +54,7 @@ class Job:
             seed=self.seed,
             torsion=self.torsion,
             settings=self.settings,
+            needs=self.needed_runs,
             **results,
         )
 

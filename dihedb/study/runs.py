@@ -46,6 +46,8 @@ class Run:
     weight_count: int | None = None
     best_epoch: int | None = None
     leaked_chains: int | None = None
+    needs: tuple["Run", ...] = ()
+    run_id: int | None = None  # once it is stored
 
 
 def save_run(store: Store, run: Run) -> int:
@@ -90,16 +92,26 @@ def add_constant(con: Connection, dataset_id: int) -> None:
 
 
 def load_run(store: Store, run_id: int) -> Run:
-    """A stored run's description and weights, without its predictions and epochs."""
-    found = store.sql(
-        "select runs.* exclude (run_id, version), weights from runs "
+    """A stored run with its weights and the runs it needs, but not its predictions or epochs."""
+    with store.read() as con:
+        return read_run(con, run_id)
+
+
+def read_run(con: Connection, run_id: int) -> Run:
+    """As `load_run`, on an open connection."""
+    found = con.frame(
+        "select runs.* exclude (version), weights from runs "
         "left join (from run_weights where run_id = $run) using (run_id) where run_id = $run",
         {"run": run_id},
     )
     if found.is_empty():
-        raise DihedbError(f"there is no run {run_id}. `dihedb report runs` lists those there are.")
+        raise DihedbError(
+            f"there is no run {run_id}, or it has been replaced. "
+            "`dihedb report scores` lists the runs; `dihedb train ARM` renews an arm."
+        )
     row = found.row(0, named=True)
-    return Run(**row | {"settings": json.loads(row["settings"])})
+    needs = tuple(read_run(con, needed) for needed in row["needs"] or ())
+    return Run(**row | {"settings": json.loads(row["settings"]), "needs": needs})
 
 
 def settings_json(settings: Mapping[str, Any]) -> str:
@@ -121,6 +133,7 @@ def _insert(con: Connection, run: Run) -> int:
         "weight_count": run.weight_count,
         "best_epoch": run.best_epoch,
         "leaked_chains": run.leaked_chains,
+        "needs": [needed.run_id for needed in run.needs],
     }
     con.execute(f"insert into runs ({', '.join(row)}) values (${', $'.join(row)})", row)
     if run.weights is not None:
@@ -158,7 +171,8 @@ def _insert_predictions(con: Connection, run_id: int, dataset_id: int, given: pl
             wrap_angle(given.predicted) as predicted, expected_error, predicted_label
         from given join dataset_residues as truth using (entry_id, chain_id, position)
         where truth.dataset_id = $dataset
-            and (observed + given.predicted is not null or truth.label || predicted_label is not null)
+            and (observed + given.predicted is not null
+                or truth.label || predicted_label is not null)
         order by given.torsion, truth.split, entry_id, chain_id, position
         """,
         {"run": run_id, "dataset": dataset_id},

@@ -9,6 +9,7 @@
 --   weight_count: How many weights it has.
 --   best_epoch: The epoch whose weights were kept; 0 is the start.
 --   leaked_chains: Test chains known to be related to what it was trained on elsewhere.
+--   needs: The runs that it builds on: an ensemble's members, or a first stage.
 create table runs (
     run_id integer not null,
     dataset_id integer not null,
@@ -19,7 +20,8 @@ create table runs (
     version varchar not null,
     weight_count bigint,
     best_epoch integer,
-    leaked_chains integer
+    leaked_chains integer,
+    needs integer []
 );
 
 -- One row per run that has weights.
