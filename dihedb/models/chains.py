@@ -74,6 +74,11 @@ class Chains:
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.starts)
 
+    @property
+    def positions(self) -> NDArray[np.int64]:
+        """Each residue's index in its chain."""
+        return np.arange(self.residues) - np.repeat(self.starts[:-1], self.lengths)
+
     def all_scored(self) -> "Chains":
         """The same inputs with no residue skipped, for predicting."""
         return replace(

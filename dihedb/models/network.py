@@ -79,7 +79,7 @@ class Network(ABC, Generic[Data]):
         return total, count
 
 
-class BlasNetwork(Network[Data]):
+class PackedNetwork(Network[Data]):
     """A network of named matrices, packed end to end, whose batches are driven from Python."""
 
     shapes: ClassVar[dict[str, tuple[int, ...]]]

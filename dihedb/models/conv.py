@@ -1,0 +1,203 @@
+"""The convolutional control: an embedding, six ReLU convolutions of width 5, and 36 logits."""
+
+import math
+from collections.abc import Iterator
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from dihedb.accelerate import kernel
+from dihedb.models.blas import one_blas_thread
+from dihedb.models.chains import Chains
+from dihedb.models.code import SLOTS, Codes, Floats
+from dihedb.models.layout import Bounds, Layout, lay_out, longest
+from dihedb.models.losses import ROW_FLOATS, slot_loss
+from dihedb.models.network import Order, PackedNetwork, Weights
+from dihedb.models.vectors import LANES, aligned, load, maximum, store, where_positive
+from dihedb.models.winograd import (
+    FILTER_TO_POINTS,
+    MARGIN,
+    POINTS,
+    TILE,
+    WIDTH,
+    convolve,
+    convolve_backward,
+)
+from dihedb.sequences.alphabet import BEYOND, TYPES
+
+EMBEDDING = 32
+CHANNELS = 64
+LAYERS = 6
+INPUTS = (EMBEDDING,) + (CHANNELS,) * (LAYERS - 1)
+GAIN = 2.0  # of the variance, which a ReLU halves (He et al. 2015)
+PIECE = 768  # positions computed at once: enough for BLAS, few enough for the cache
+ONE_HOT = np.eye(TYPES, dtype="f4") * (np.arange(TYPES) != BEYOND)  # all is zero beyond a chain
+
+
+@kernel
+def _rectify(signal: Floats, bias: Floats, types: Codes) -> None:
+    for position in range(len(types)):
+        for v in range(CHANNELS // LANES):
+            at = position * (CHANNELS // LANES) + v
+            if types[position] == BEYOND:
+                store(signal, at, 0.0)
+            else:
+                store(signal, at, maximum(load(signal, at) + load(bias, v), 0.0))
+
+
+@kernel
+def _rectify_backward(signal: Floats, errors: Floats, bias_gradient: Floats) -> None:
+    for position in range(len(signal)):
+        for v in range(CHANNELS // LANES):
+            at = position * (CHANNELS // LANES) + v
+            error = where_positive(load(signal, at), load(errors, at), 0.0)
+            store(errors, at, error)
+            store(bias_gradient, v, load(bias_gradient, v) + error)
+
+
+class Piece(NamedTuple):
+    """Whole chains end to end, with the margins of a signal."""
+
+    types: Codes
+    scored: Bounds
+    targets: Codes
+    weights: Floats
+
+
+class Data:
+    """The chains, and working memory that is reused because fresh pages are slow."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.positions = PIECE + longest(layout.starts) + 2 * TILE
+        self.memory: dict[object, Floats] = {}
+
+    def work(self, name: object, *shape: int) -> Floats:
+        if name not in self.memory:
+            self.memory[name] = aligned(self.positions * CHANNELS * POINTS // TILE)
+        return self.memory[name][: math.prod(shape)].reshape(shape)
+
+    def pieces(self, order: Order) -> Iterator[Piece]:
+        layout, margin = self.layout, np.full(MARGIN, BEYOND, np.int8)
+        types, scored, targets, weights, length = [], [], [], [], 0
+        for n, chain in enumerate(order, 1):
+            span = slice(layout.scored_starts[chain], layout.scored_starts[chain + 1])
+            types.append(layout.types[layout.starts[chain] : layout.starts[chain + 1]])
+            scored.append(layout.scored[span] + (MARGIN + length))
+            targets.append(layout.targets[span])
+            weights.append(layout.weights[span])
+            length += len(types[-1])
+            if length >= PIECE or (length and n == len(order)):
+                types = [margin, *types, np.full(-length % TILE, BEYOND, np.int8), margin]
+                yield Piece(*map(np.concatenate, (types, scored, targets, weights)))
+                types, scored, targets, weights, length = [], [], [], [], 0
+
+
+class Conv(PackedNetwork[Data]):
+    """A convolution's weights are [offset][input][output]."""
+
+    shapes: ClassVar[dict[str, tuple[int, ...]]] = {
+        "embedding": (TYPES, EMBEDDING),
+        **{f"conv{i}": (WIDTH, inputs, CHANNELS) for i, inputs in enumerate(INPUTS)},
+        **{f"conv{i}_bias": (CHANNELS,) for i in range(LAYERS)},
+        "head": (CHANNELS, SLOTS),
+        "head_bias": (SLOTS,),
+    }
+
+    def initial(self, random: np.random.Generator) -> Weights:
+        spreads = {"embedding": 1.0, "head": CHANNELS**-0.5}
+        spreads |= {f"conv{i}": (GAIN / (WIDTH * inputs)) ** 0.5 for i, inputs in enumerate(INPUTS)}
+        return {
+            name: random.normal(0, spreads.get(name, 0), shape).astype("f4")
+            for name, shape in self.shapes.items()
+        }
+
+    def prepare(self, chains: Chains) -> Data:
+        return Data(lay_out(chains, MARGIN, MARGIN * LAYERS))
+
+    @one_blas_thread()
+    def loss(
+        self, flat: Floats, data: Data, order: Order, gradient: Floats | None = None
+    ) -> tuple[float, float]:
+        w = self.views(flat)
+        filters = _filters(w)
+        slopes = None if gradient is None else self.views(gradient)
+        filter_slopes = [np.zeros_like(each) for each in filters]
+        loss = count = 0.0
+        for piece in data.pieces(order):
+            features, logits = _forward(w, filters, data, piece)
+            errors = data.work("logit errors", *logits.shape)
+            loss += slot_loss(
+                logits.ravel(), errors.ravel(), piece.targets, piece.weights, 0, len(logits)
+            )
+            count += SLOTS * float(piece.weights.sum())
+            if slopes is not None:
+                errors = errors[:, :SLOTS]
+                slopes["head"] += features.T @ errors
+                slopes["head_bias"] += errors.sum(axis=0)
+                _backward(filters, data, piece, errors @ w["head"].T, slopes, filter_slopes)
+        if slopes is not None:
+            for i, each in enumerate(filter_slopes):
+                slopes[f"conv{i}"] += _mix(FILTER_TO_POINTS.T, each)
+        return loss, count
+
+    @one_blas_thread()
+    def outputs(self, flat: Floats, chains: Chains) -> Floats:
+        w, data = self.views(flat), self.prepare(chains.all_scored())
+        filters = _filters(w)
+        pieces = data.pieces(np.arange(len(chains)))
+        parts = [_forward(w, filters, data, piece)[1][:, :SLOTS].copy() for piece in pieces]
+        return np.concatenate([np.empty((0, SLOTS), "f4"), *parts])
+
+
+def _mix(matrix: Floats, stack: Floats) -> Floats:
+    return (matrix @ stack.reshape(len(stack), -1)).reshape(-1, *stack.shape[1:])
+
+
+def _filters(w: Weights) -> list[Floats]:
+    return [_mix(FILTER_TO_POINTS, w[f"conv{i}"]) for i in range(LAYERS)]
+
+
+def _buffers(data: Data, piece: Piece, layer: int) -> tuple[Floats, Floats, Floats]:
+    """A layer's input at the points, room for its output there, and its output."""
+    tiles = (len(piece.types) - 2 * MARGIN) // TILE
+    return (
+        data.work(("points", layer), POINTS, tiles, INPUTS[layer]),
+        data.work("products", POINTS, tiles, CHANNELS),
+        data.work(("signal", layer), len(piece.types), CHANNELS),
+    )
+
+
+def _forward(w: Weights, filters: list[Floats], data: Data, piece: Piece) -> tuple[Floats, Floats]:
+    """The last layer's output at the scored residues, and their logits as `slot_loss` wants."""
+    signal = (ONE_HOT @ w["embedding"]).take(piece.types, axis=0)
+    for layer in range(LAYERS):
+        points, products, result = _buffers(data, piece, layer)
+        convolve(signal, filters[layer], points, products, result)
+        _rectify(result, w[f"conv{layer}_bias"], piece.types)
+        signal = result
+    features = signal.take(piece.scored, axis=0)
+    logits = data.work("logits", len(features), ROW_FLOATS)
+    np.add(features @ w["head"], w["head_bias"], out=logits[:, :SLOTS])
+    return features, logits
+
+
+def _backward(
+    filters: list[Floats],
+    data: Data,
+    piece: Piece,
+    feature_errors: Floats,
+    slopes: Weights,
+    filter_slopes: list[Floats],
+) -> None:
+    errors = data.work("errors", len(piece.types), CHANNELS)
+    errors.fill(0)
+    errors[piece.scored] = feature_errors
+    for layer in reversed(range(LAYERS)):
+        points, products, signal = _buffers(data, piece, layer)
+        _rectify_backward(signal, errors, slopes[f"conv{layer}_bias"])
+        # The same memory: the errors are at the points before those below are written.
+        below = data.work("errors", len(piece.types), INPUTS[layer])
+        filter_slopes[layer] += convolve_backward(errors, filters[layer], points, products, below)
+        errors = below
+    slopes["embedding"] += ONE_HOT.take(piece.types, axis=0).T @ errors

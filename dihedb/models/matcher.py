@@ -1,0 +1,159 @@
+"""The content-addressed matcher: which strand residue of its chain is a residue's β-partner?
+
+A residue's one-hot window is projected to a query and a key, and a softmax runs over the chain's
+other candidates. A residue that has a partner, or is one, is always a candidate.
+"""
+
+import math
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dihedb.accelerate import kernel
+from dihedb.models.chains import Chains
+from dihedb.models.code import NONE, Floats
+from dihedb.models.layout import Bounds, lay_out
+from dihedb.models.model import Model
+from dihedb.models.network import Order, PackedNetwork, Weights
+from dihedb.models.vectors import LANES, dot, load_run, store_run, sum_lanes
+from dihedb.sequences.alphabet import TYPES
+
+RADIUS = 8
+FEATURES = (2 * RADIUS + 1) * TYPES
+DIMENSIONS = 64
+SCALE = DIMENSIONS**-0.5
+INITIAL_SPREAD = 0.05
+ROW = DIMENSIONS // LANES
+RUN = tuple(range(ROW))
+
+
+class Candidates(NamedTuple):
+    starts: Bounds  # of each chain's
+    rows: Bounds  # among the chains' residues
+    features: NDArray[np.int16]  # (candidates, 17): where the one-hot window is 1
+    mates: Bounds  # among the same chain's candidates, or NONE
+
+
+def _candidates(chains: Chains) -> Candidates:
+    chain = np.repeat(np.arange(len(chains)), chains.lengths)
+    mate_rows = chains.starts[chain] + chains.mates
+    paired = (chains.mates != NONE) & (mate_rows != np.arange(chains.residues))
+    chosen = chains.candidates | paired
+    chosen[mate_rows[paired]] = True
+    rows = np.flatnonzero(chosen)
+    starts = np.searchsorted(rows, chains.starts)
+    mates = np.searchsorted(rows, mate_rows[rows]) - starts[chain[rows]]
+
+    layout = lay_out(chains.all_scored(), RADIUS, RADIUS)
+    centres = layout.starts[chain[rows]] + layout.scored[rows]
+    offsets = np.arange(2 * RADIUS + 1)
+    features = layout.types[centres[:, None] + offsets - RADIUS] + offsets * TYPES
+    return Candidates(starts, rows, features.astype(np.int16), np.where(paired[rows], mates, NONE))
+
+
+@kernel
+def _project(matrix: Floats, features: NDArray[np.int16]) -> Floats:
+    projected = np.zeros((len(features), DIMENSIONS), np.float32)
+    for i in range(len(features)):
+        total = load_run(projected, i * ROW, 1, RUN)
+        for k in range(features.shape[1]):
+            total += load_run(matrix, features[i, k] * ROW, 1, RUN)
+        store_run(projected, i * ROW, 1, total)
+    return projected
+
+
+@kernel
+def _project_backward(gradient: Floats, features: NDArray[np.int16], errors: Floats) -> None:
+    for i in range(len(features)):
+        error = load_run(errors, i * ROW, 1, RUN)
+        for k in range(features.shape[1]):
+            at = features[i, k] * ROW
+            store_run(gradient, at, 1, load_run(gradient, at, 1, RUN) + error)
+
+
+@kernel
+def _match_loss(
+    queries: Floats, keys: Floats, mates: Bounds, query_errors: Floats, key_errors: Floats
+) -> float:
+    """One chain's summed cross-entropy. Adds to the errors."""
+    count, loss = len(mates), 0.0
+    scores = np.empty(count, np.float32)
+    for i in range(count):
+        if mates[i] == NONE:
+            continue
+        query, top = load_run(queries, i * ROW, 1, RUN), -math.inf
+        for j in range(count):
+            score = SCALE * sum_lanes(dot(query, load_run(keys, j * ROW, 1, RUN)))
+            scores[j] = -math.inf if j == i else score
+            top = max(top, scores[j])
+        loss += top - scores[mates[i]]
+        whole = 0.0
+        for j in range(count):
+            scores[j] = math.exp(np.float32(scores[j] - top))
+            whole += scores[j]
+        loss += math.log(whole)
+        scores[mates[i]] -= whole
+        query_error = load_run(query_errors, i * ROW, 1, RUN)
+        for j in range(count):
+            error = scores[j] * (SCALE / whole)
+            query_error += load_run(keys, j * ROW, 1, RUN) * error
+            store_run(key_errors, j * ROW, 1, load_run(key_errors, j * ROW, 1, RUN) + query * error)
+        store_run(query_errors, i * ROW, 1, query_error)
+    return loss
+
+
+class Matcher(PackedNetwork[Candidates]):
+    shapes: ClassVar[dict[str, tuple[int, ...]]] = {
+        "query": (FEATURES, DIMENSIONS),
+        "key": (FEATURES, DIMENSIONS),
+    }
+
+    def initial(self, random: np.random.Generator) -> Weights:
+        return {
+            name: random.normal(0, INITIAL_SPREAD, shape).astype("f4")
+            for name, shape in self.shapes.items()
+        }
+
+    def prepare(self, chains: Chains) -> Candidates:
+        return _candidates(chains)
+
+    def loss(
+        self, flat: Floats, data: Candidates, order: Order, gradient: Floats | None = None
+    ) -> tuple[float, float]:
+        w = self.views(flat)
+        slopes = {} if gradient is None else self.views(gradient)
+        loss = count = 0.0
+        for chain in order:
+            span = slice(data.starts[chain], data.starts[chain + 1])
+            features, mates = data.features[span], data.mates[span]
+            queries, keys = _project(w["query"], features), _project(w["key"], features)
+            errors = np.zeros((2, *keys.shape), np.float32)
+            loss += _match_loss(queries, keys, mates, errors[0], errors[1])
+            count += np.count_nonzero(mates != NONE)
+            for slope, error in zip(slopes.values(), errors, strict=False):
+                _project_backward(slope, features, error)
+        return loss, float(count)
+
+
+def choose_partners(
+    model: Model, train: Chains, chains: Chains, identity: float = 1.0, separation: float = 0.0
+) -> NDArray[np.int32]:
+    """The first choice of each residue that has a mate, as an index in its chain; else NONE.
+
+    A candidate scores `identity` × the matcher's score + `separation` × the log frequency of its
+    |i − j| among the training chains' pairs.
+    """
+    seen = np.abs(train.mates - train.positions)[train.mates != NONE]
+    log_counts = np.log1p(np.bincount(seen, minlength=chains.lengths.max(initial=0)))
+    data, positions = _candidates(chains), chains.positions
+    queries, keys = (_project(model.weights[name], data.features) for name in ("query", "key"))
+    choices = np.full(chains.residues, NONE, np.int32)
+    for chain in np.flatnonzero(np.diff(data.starts)):
+        span = slice(data.starts[chain], data.starts[chain + 1])
+        rows = data.rows[span]
+        scores = identity * SCALE * np.einsum("id,jd->ij", queries[span], keys[span])
+        scores += separation * log_counts[np.abs(rows[:, None] - rows)]
+        np.fill_diagonal(scores, -np.inf)
+        choices[rows] = np.where(data.mates[span] == NONE, NONE, positions[rows[scores.argmax(1)]])
+    return choices
