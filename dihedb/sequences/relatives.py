@@ -11,7 +11,7 @@ import pyopal
 from numpy.typing import NDArray
 
 from dihedb.sequences.alphabet import encode
-from dihedb.sequences.lanes import LANES
+from dihedb.sequences.byte_lanes import LANES
 from dihedb.sequences.pairwise import GAP_EXTEND, GAP_OPEN
 from dihedb.sequences.screening import local_scores
 

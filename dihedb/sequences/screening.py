@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from dihedb.accelerate import inline, kernel
 from dihedb.sequences.alphabet import BEYOND, TYPES, UNKNOWN, encode
-from dihedb.sequences.lanes import LANES, add, fill, larger, load, store, subtract
+from dihedb.sequences.byte_lanes import LANES, add, fill, larger, load, store, subtract
 from dihedb.sequences.pairwise import BLOSUM62, GAP_EXTEND, GAP_OPEN
 
 ZERO = -128  # scores are kept from here up, so that saturation is the local alignment's floor

@@ -72,7 +72,7 @@ def all_related(
     sequences = sorted(place) + sorted(set(queries), key=lambda query: (len(query), query))
     hits = _stored_hits(store, sequences, "pyopal") if store and store.exists() else None
     if hits is None:
-        hits = _hits_across(sequences, len(place), jobs, on_progress)
+        hits = hits_across(sequences, len(place), jobs, on_progress)
     best_first = hits.filter(RELATIVES).select(
         -pl.col("score"),
         target=pl.min_horizontal("a", "b"),
@@ -124,7 +124,7 @@ def _stored_hits(store: Store, sequences: Sequence[str], aligner: str) -> pl.Dat
     return hits.cast(pl.Schema(HIT_COLUMNS))
 
 
-def _hits_across(
+def hits_across(
     sequences: Sequence[str], first: int, jobs: int | None, on_progress: Progress
 ) -> pl.DataFrame:
     """Hits between the sequences before `first` and the rest."""
