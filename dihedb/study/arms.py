@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from dihedb.models.settings import PER_TYPE_ONLY, Settings
-from dihedb.study.recipe import Recipe
+from dihedb.study.treatment import Treatment
 
 TORSIONS = ("phi", "psi")
 SEEDS = (11, 23, 37)
@@ -32,19 +32,19 @@ class Arm:
 
 
 def _network(about: str, *, only: tuple[str, ...] = (), **changes: Any) -> Arm:
-    """An arm on the Numba trainer. `only` keeps it to the recipe settings that bear on it."""
+    """An arm on the Numba trainer. `only` keeps it to the treatment settings that bear on it."""
     network = Settings(network=changes.get("network", "per-type"))
     fixed = PER_TYPE_ONLY if network.network != "per-type" else ()
     settings = {name: value for name, value in asdict(network).items() if name not in fixed}
-    recipe = asdict(Recipe())
-    settings |= {name: recipe[name] for name in only or recipe.keys() - {"balanced"}}
+    treatment = asdict(Treatment())
+    settings |= {name: treatment[name] for name in only or treatment.keys() - {"balanced"}}
     return Arm(
         about=about,
         trainer="dihedb.study.networks:train_angles",
         predictor="dihedb.study.networks:predict_angles",
         settings=settings | {"learning_rate": network.rate} | changes,
         defining=tuple(changes),
-        check="dihedb.study.recipe:split_settings",
+        check="dihedb.study.treatment:split_settings",
     )
 
 
@@ -83,7 +83,9 @@ ARMS: dict[str, Arm] = {
     "class": _classifier("Predicts helix, sheet or coil"),
     "class-balanced": _classifier("The same, with every class weighing alike", balanced=True),
     "predicted-class": _network("The predicted class as input", input="predicted-class"),
-    "predicted-class-balanced": _network("The balanced prediction as input", input="balanced-class"),
+    "predicted-class-balanced": _network(
+        "The balanced prediction as input", input="balanced-class"
+    ),
     "other-torsion": _network("The other torsion's true value as input", input="other"),
     "predicted-torsion": _network("Its predicted value as input", input="predicted-other"),
     "readout": _network("A learned 36 → 72 readout in place of the decoder", head="readout"),

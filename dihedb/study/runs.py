@@ -16,7 +16,10 @@ CONSTANT = "constant"
 # Runs never change, so what views need from their residues is worked out once, by the macro
 # summarise_NAME into the table run_NAME. Later ones read earlier ones.
 SUMMARIES = ("scores", "deciles", "chains", "confusion", "correlations", "resamples")
-RUN_TABLES = ("runs", "run_weights", "epochs", "predictions", "partner_choices")
+RUN_TABLES = (
+    *("runs", "run_weights", "epochs", "predictions", "partner_choices"),
+    *("folds", "fold_restarts", "fold_residues"),
+)
 
 _OPTIONAL_COLUMNS: dict[str, type[pl.DataType]] = {
     "predicted": pl.Float64,
@@ -58,8 +61,14 @@ def save_run(store: Store, run: Run) -> int:
 def save_runs(store: Store, runs: Sequence[Run]) -> list[int]:
     """As `save_run`, for several in one transaction."""
     with store.write() as con:
-        run_ids = [_insert(con, run) for run in runs]
-        _summarise(con, run_ids[0])
+        return insert_runs(con, runs)
+
+
+def insert_runs(con: Connection, runs: Sequence[Run]) -> list[int]:
+    """As `save_runs`, inside the caller's transaction."""
+    run_ids = [_insert(con, run) for run in runs]
+    for summary in SUMMARIES if runs else ():
+        con.execute(f"insert into run_{summary} by name from summarise_{summary}(?)", run_ids[:1])
     return run_ids
 
 
@@ -68,9 +77,15 @@ def add_constant(con: Connection, dataset_id: int) -> None:
     present = "select count(*) from runs where dataset_id = ? and arm = ?"
     if con.value(present, [dataset_id, CONSTANT]):
         return
-    run_ids = []
+    con.execute(
+        "insert into constants by name select $dataset as dataset_id, * "
+        "from best_constants($dataset) order by all",
+        {"dataset": dataset_id},
+    )
+    runs = []
     for torsion, angle in con.rows(
-        "select torsion, angle from best_constants(?) where population = 'core' order by torsion",
+        "select torsion, angle from constants where dataset_id = ? and population = 'core' "
+        "order by torsion",
         [dataset_id],
     ):
         predictions = con.frame(
@@ -86,9 +101,8 @@ def add_constant(con: Connection, dataset_id: int) -> None:
             predictions=predictions,
             weight_count=0,
         )
-        run_ids.append(_insert(con, run))
-    if run_ids:
-        _summarise(con, run_ids[0])
+        runs.append(run)
+    insert_runs(con, runs)
 
 
 def load_run(store: Store, run_id: int) -> Run:
@@ -178,10 +192,3 @@ def _insert_predictions(con: Connection, run_id: int, dataset_id: int, given: pl
         {"run": run_id, "dataset": dataset_id},
         given=given,
     )
-
-
-def _summarise(con: Connection, first_run_id: int) -> None:
-    for summary in SUMMARIES:
-        con.execute(
-            f"insert into run_{summary} by name from summarise_{summary}(?)", [first_run_id]
-        )

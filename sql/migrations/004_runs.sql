@@ -89,6 +89,20 @@ create table partner_choices (
     correct bigint not null
 );
 
+-- One row per dataset, population and torsion: the best single angle for its training residues.
+--   dataset_id: The version of the dataset.
+--   population: core (helix and sheet), helix, sheet, coil or all.
+--   torsion: phi or psi.
+--   angle: The angle with the least mean error, to 1°.
+--   modal_angle: The centre of the fullest 5° bin.
+create table constants (
+    dataset_id integer not null,
+    population varchar not null,
+    torsion varchar not null,
+    angle double not null,
+    modal_angle double
+);
+
 -- One row per run, torsion, split and population; filled by summarise_scores.
 --   run_id: The run.
 --   torsion: phi or psi.

@@ -22,7 +22,7 @@ RANGES = {"corruption": (0, 1), "trim": (0, 0.9), "train_fraction": (0.001, 1), 
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Treatment:
     per_class: bool = False  # one network on helix targets and one on sheet
     input: str = "none"  # what replaces the input state of all ones
     class_encoding: tuple[int, ...] = CLASS_INPUTS  # the bins that stand for helix, sheet and coil
@@ -49,10 +49,10 @@ class Recipe:
         raise DihedbError(f"{name} cannot be {getattr(self, name)!r}. Use {wanted}.")
 
 
-def split_settings(settings: Mapping[str, Any]) -> tuple[Settings, Recipe]:
+def split_settings(settings: Mapping[str, Any]) -> tuple[Settings, Treatment]:
     """A run's flat settings as those of its network and those of its data, both checked."""
 
     def of(kind: type) -> dict[str, Any]:
         return {f.name: settings[f.name] for f in fields(kind) if f.name in settings}
 
-    return Settings(**of(Settings)), Recipe(**of(Recipe))
+    return Settings(**of(Settings)), Treatment(**of(Treatment))

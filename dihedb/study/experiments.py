@@ -1,0 +1,65 @@
+"""The study: every experiment of Harkiolakis 2026, and the optional parts beside it."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import polars as pl
+
+from dihedb.errors import DihedbError
+from dihedb.parallel import Progress, Workers, no_progress
+from dihedb.store.store import Store
+from dihedb.study.arms import ARMS, SEEDS, TORSIONS
+from dihedb.study.planning import checked_seeds
+from dihedb.study.training import train_variants
+from dihedb.study.variation import variants_of
+
+PAPER = "paper"
+BASELINE = "base"  # every part is read against it
+
+log = logging.getLogger(__name__)
+
+
+def study(
+    store: Store,
+    *,
+    dataset: str = "enzymes",
+    parts: str | Iterable[str] = PAPER,
+    skip: str | Iterable[str] = (),
+    seeds: int | Iterable[int] = SEEDS,
+    torsions: str | Iterable[str] = TORSIONS,
+    settings: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    on_progress: Progress = no_progress,
+) -> pl.DataFrame:
+    """Train every arm of the paper, or of other `parts`; a second call does only what is left.
+
+    Arms in `skip` are left out, with the ensembles built on them, and so is any arm for which the
+    dataset lacks the targets. `settings` vary all arms, except an arm that the setting defines.
+    Returns what `train` does.
+    """
+    parts, skip = _names(parts), _names(skip)
+    seeds = checked_seeds(seeds)
+    known = sorted({arm.part for arm in ARMS.values() if arm.part})
+    if unknown := parts - set(known):
+        raise DihedbError(f"the study has no part {min(unknown)!r}. Use {' or '.join(known)}.")
+    if unknown := skip - ARMS.keys():
+        raise DihedbError(f"there is no arm {min(unknown)!r}. `dihedb train --list` shows them.")
+    names = [
+        name
+        for name, arm in ARMS.items()
+        if (arm.part in parts or name == BASELINE) and not skip & {name, *arm.members}
+    ]
+    if len(seeds) < 2 and (pooled := [name for name in names if ARMS[name].across_seeds]):
+        log.info("Left out, as they need two seeds or more: %s", ", ".join(pooled))
+        names = [name for name in names if name not in pooled]
+    variants = variants_of(names, settings or {}, keep_defining=True)
+    workers = Workers(jobs, scheduler)
+    return train_variants(
+        store, variants, dataset, seeds, torsions, workers, on_progress, keep_going=True
+    )
+
+
+def _names(given: str | Iterable[str]) -> set[str]:
+    return {given} if isinstance(given, str) else set(given)

@@ -1,0 +1,60 @@
+"""Partner recovery: can a strand residue's β partner be picked out from sequence?"""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from dihedb.models.chains import Chains
+from dihedb.models.code import NONE
+from dihedb.models.matcher import choose_partners
+from dihedb.models.training import fit
+from dihedb.study import feeding
+from dihedb.study.jobs import Job
+from dihedb.study.networks import fitted_run
+from dihedb.study.runs import Run
+from dihedb.study.treatment import split_settings
+
+# The method, and its weights on the matcher's score and on the log prior of separation.
+RANKINGS = (
+    ("matcher", 1.0, 0.0),
+    ("separation", 0.0, 1.0),
+    *(("mixture", weight, 1.0) for weight in (0.25, 0.5, 1.0, 2.0)),
+)
+
+
+def train_matcher(job: Job, residues: pl.DataFrame) -> Run:
+    """Fit the matcher, and count its right first choices beside those of separation alone."""
+    settings, treatment = split_settings(job.settings)
+    train = _with_mates(feeding.training_rows(residues, treatment, job.seed))
+    held_out = {
+        split: _with_mates(residues.filter(pl.col("split") == split))
+        for split in ("validation", "test")
+    }
+    fitted = fit(
+        settings, train, held_out["validation"], job.seed or 0, should_stop=job.stop.is_set
+    )
+    rows = []
+    for split, chains in held_out.items():
+        paired = chains.mates != NONE
+        for method, identity, separation in RANKINGS:
+            chosen = choose_partners(fitted.model, train, chains, identity, separation)
+            correct = int((chosen == chains.mates)[paired].sum())
+            rows.append((split, method, identity, int(paired.sum()), correct))
+    columns = ["split", "method", "identity_weight", "n", "correct"]
+    choices = pl.DataFrame(rows, columns, orient="row")
+    return replace(fitted_run(job, {None: fitted}), partner_choices=choices)
+
+
+def _with_mates(residues: pl.DataFrame) -> Chains:
+    """Candidates are the strand residues, and any other that is some residue's partner."""
+    piece = pl.col("position").min().over("piece"), pl.col("position").max().over("piece")
+    partner = pl.col("partner_position")
+    steps = residues.select(
+        mate=pl.when(partner.is_between(*piece)).then(partner - piece[0]).otherwise(NONE),
+        step=(partner - pl.col("position")).fill_null(0),
+    )
+    mates = steps["mate"].to_numpy()
+    candidates = residues["label"].eq_missing("E").to_numpy(writable=True)
+    candidates[(np.arange(len(residues)) + steps["step"].to_numpy())[mates != NONE]] = True
+    return feeding.pack(residues, mates=mates, candidates=candidates)

@@ -1,0 +1,94 @@
+"""From arms, seeds and torsions to the jobs that are still to be done, in a fixed order."""
+
+import numbers
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+
+from dihedb.errors import DihedbError
+from dihedb.models.settings import Settings
+from dihedb.store.connection import Connection
+from dihedb.study.arms import TORSIONS
+from dihedb.study.jobs import Job, JobKey
+from dihedb.study.runs import settings_json
+from dihedb.study.treatment import FIRST_STAGES
+from dihedb.study.variation import Variant, vary
+
+MAX_SEED = 2**63 - 1
+# A first stage is varied along with its second, but always reads sequence alone.
+FIRST_STAGE_SETTINGS = {f.name for f in fields(Settings)} - {"partner"} | {"train_fraction"}
+
+
+def plan(
+    dataset_id: int, variants: Iterable[Variant], seeds: Sequence[int], torsions: Sequence[str]
+) -> list[list[Job]]:
+    """Waves of jobs, the runs that they need included. A job needs only runs of earlier waves."""
+    waves: list[dict[JobKey, Job]] = []
+
+    def place(job: Job) -> int:
+        wave = max((place(need) + 1 for need in job.needs), default=0)
+        if wave == len(waves):
+            waves.append({})
+        waves[wave].setdefault(job.key, job)
+        return wave
+
+    for variant in variants:
+        arm = variant.arm
+        if arm.trainer is None:
+            continue
+        for torsion in torsions if arm.torsions == TORSIONS else arm.torsions:
+            for group in [seeds] if arm.across_seeds else [[seed] for seed in seeds]:
+                place(_job(dataset_id, variant, group, torsion))
+    return [list(wave.values()) for wave in waves]
+
+
+def finished_runs(con: Connection, dataset_id: int, jobs: Iterable[Job]) -> dict[JobKey, int]:
+    """The run_id of each job that is stored with today's settings, on runs that still stand."""
+    stored = {
+        (arm, seed, torsion): rest
+        for arm, seed, torsion, *rest in con.rows(
+            "select arm, seed, torsion, run_id, settings, needs from runs where dataset_id = ?",
+            [dataset_id],
+        )
+    }
+    finished: dict[JobKey, int] = {}
+    for job in jobs:
+        run_id, *made_from = stored.get(job.key, [None])
+        if made_from == [settings_json(job.settings), [finished.get(n.key) for n in job.needs]]:
+            finished[job.key] = run_id
+    return finished
+
+
+def checked_seeds(seeds: int | Iterable[int]) -> list[int]:
+    given = list(seeds) if isinstance(seeds, Iterable) else [seeds]
+    if not given or not all(isinstance(s, numbers.Integral) and 0 <= s <= MAX_SEED for s in given):
+        raise DihedbError(f"seeds are whole numbers from 0 to 2⁶³ − 1, not {given}.")
+    return sorted({int(seed) for seed in given})
+
+
+def checked_torsions(torsions: str | Iterable[str]) -> list[str]:
+    given = {torsions} if isinstance(torsions, str) else set(torsions)
+    if not given or given - {*TORSIONS, "both"}:
+        raise DihedbError(f"a torsion is phi or psi, not {sorted(given - set(TORSIONS))}.")
+    return [torsion for torsion in TORSIONS if given & {torsion, "both"}]
+
+
+def _job(dataset_id: int, variant: Variant, seeds: Sequence[int], torsion: str) -> Job:
+    needs = [
+        _job(dataset_id, vary(member, variant.changes), [seed], member_torsion)
+        for member in variant.arm.members
+        for seed in seeds
+        for member_torsion in (TORSIONS if torsion == "both" else [torsion])
+    ]
+    if not needs and (first := FIRST_STAGES.get(variant.settings.get("input", ""))):
+        shared = {k: v for k, v in variant.changes.items() if k in FIRST_STAGE_SETTINGS}
+        stage = vary(first, shared)
+        [target] = set(stage.arm.torsions) - {torsion}
+        needs = [_job(dataset_id, stage, seeds, target)]
+    return Job(
+        dataset_id=dataset_id,
+        arm=variant.label,
+        seed=None if variant.arm.across_seeds else seeds[0],
+        torsion=torsion,
+        settings=variant.settings,
+        needs=tuple(needs),
+    )

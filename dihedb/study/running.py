@@ -1,0 +1,163 @@
+"""Carrying out planned jobs on workers, and storing each run as soon as is worthwhile."""
+
+import logging
+import pkgutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from dihedb.errors import DihedbError
+from dihedb.models.code import Codes
+from dihedb.parallel import Progress, Workers
+from dihedb.store.store import Store
+from dihedb.study.arms import ARMS
+from dihedb.study.jobs import Job, JobKey, StopSignal, load_residues
+from dihedb.study.planning import finished_runs
+from dihedb.study.runs import Run, read_run, save_runs
+from dihedb.study.treatment import FIRST_STAGES
+
+# Seconds of work that may wait to be stored. Each save has a fixed cost and makes readers wait.
+SAVE_INTERVAL = 4.0
+
+log = logging.getLogger(__name__)
+
+
+def run_waves(
+    store: Store,
+    dataset_id: int,
+    waves: Sequence[Sequence[Job]],
+    workers: Workers,
+    on_progress: Progress,
+    *,
+    keep_going: bool = False,
+) -> None:
+    """Make the runs that are not stored yet. They are saved, and so numbered, in the order given.
+
+    With `keep_going`, an arm that cannot be trained on this dataset is left out with a warning.
+    """
+    planned = [job for wave in waves for job in wave]
+    with store.read() as con:
+        finished = finished_runs(con, dataset_id, planned)
+    if finished:
+        log.info("%d of %d runs are finished already", len(finished), len(planned))
+    if len(finished) == len(planned):
+        return
+    residues = load_residues(store, dataset_id)
+    done, failures = len(finished), dict[str, DihedbError]()
+    with threadpool_limits(1), workers, _stopping() as stop:
+        for wave in waves:
+            due = [
+                replace(job, stop=stop)
+                for job in wave
+                if job.key not in finished and all(need.key in finished for need in job.needs)
+            ]
+            if not due:
+                continue
+            on_progress("Training", done, len(planned))
+            due = _with_needed_runs(store, due, finished)
+            due = _with_first_stages(due, residues, workers, on_progress)
+            with _Saver(store, finished) as saver:
+                for job, result in workers.run(_train, due, residues):
+                    if isinstance(result, Run):
+                        saver.add(result)
+                    elif not keep_going:
+                        raise DihedbError(f"{job.arm}: {result}")
+                    elif failures.setdefault(job.arm, result) is result:
+                        log.warning("Left out %s: %s", job.arm, result)
+                    done += 1
+                    on_progress("Training", done, len(planned))
+    if not finished:
+        raise DihedbError(f"no arm could be trained: {next(iter(failures.values()))}")
+
+
+class _Saver:
+    """Saves in batches, and what has finished also when the rest is interrupted."""
+
+    def __init__(self, store: Store, finished: dict[JobKey, int]) -> None:
+        self._store, self._finished = store, finished
+        self._waiting: list[Run] = []
+        self._saved_at = time.monotonic()
+
+    def __enter__(self) -> "_Saver":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._save()
+
+    def add(self, run: Run) -> None:
+        self._waiting.append(run)
+        if time.monotonic() - self._saved_at > SAVE_INTERVAL:
+            self._save()
+
+    def _save(self) -> None:
+        runs, self._waiting = self._waiting, []
+        if runs:
+            keys = [(run.arm, run.seed, run.torsion) for run in runs]
+            self._finished.update(zip(keys, save_runs(self._store, runs), strict=True))
+        self._saved_at = time.monotonic()
+
+
+@contextmanager
+def _stopping() -> Iterator[StopSignal]:
+    stop = StopSignal()
+    try:
+        yield stop
+    finally:
+        stop.set()
+
+
+def _with_needed_runs(store: Store, jobs: list[Job], finished: dict[JobKey, int]) -> list[Job]:
+    keys = {need.key for job in jobs for need in job.needs}
+    if not keys:
+        return jobs
+    with store.read() as con:
+        runs = {key: read_run(con, finished[key]) for key in keys}
+    return [replace(job, needed_runs=tuple(runs[n.key] for n in job.needs)) for job in jobs]
+
+
+def _with_first_stages(
+    jobs: list[Job], residues: pl.DataFrame, workers: Workers, on_progress: Progress
+) -> list[Job]:
+    """Work out each first stage's out-of-fold predictions once, for all the jobs that read them."""
+    stage_of = {
+        job.key: (replace(job.needs[0], stop=job.stop), job.settings["folds"])
+        for job in jobs
+        if job.settings.get("input") in FIRST_STAGES and not ARMS[job.name].members
+    }
+    stages = {(stage.key, folds): (stage, folds) for stage, folds in stage_of.values()}
+    outputs = {}
+    for (stage, folds), output in workers.run(_out_of_fold, stages.values(), residues):
+        outputs[stage.key, folds] = output
+        on_progress("First stages, out of fold", len(outputs), len(stages))
+    return [
+        replace(job, out_of_fold=outputs[job.needs[0].key, job.settings["folds"]])
+        if job.key in stage_of
+        else job
+        for job in jobs
+    ]
+
+
+def _train(job: Job, residues: pl.DataFrame) -> Run | DihedbError:
+    if isinstance(job.out_of_fold, DihedbError):
+        return job.out_of_fold
+    trainer = pkgutil.resolve_name(ARMS[job.name].trainer or "")
+    threadpool_limits(1)  # sums split over threads would round differently
+    try:
+        run: Run = trainer(job, residues)
+    except DihedbError as error:
+        return error
+    return run
+
+
+def _out_of_fold(stage: tuple[Job, int], residues: pl.DataFrame) -> Codes | DihedbError:
+    from dihedb.study.networks import predict_out_of_fold
+
+    threadpool_limits(1)
+    try:
+        return predict_out_of_fold(stage[0], residues, stage[1])
+    except DihedbError as error:
+        return error

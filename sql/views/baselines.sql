@@ -1,0 +1,13 @@
+-- One row per dataset, arm and torsion: the model beside its controls (the paper's Table 1).
+create or replace view baselines as
+select
+    dataset,
+    arm,
+    torsion,
+    seeds,
+    weight_count,
+    mae,
+    mae_min,
+    mae_max
+from scores_of_arms(['constant', 'base', 'linear', 'conv'])
+order by place;
