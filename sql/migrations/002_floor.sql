@@ -18,6 +18,7 @@ create table family_chains (
 );
 
 -- One row per pair of chains from two different crystal structures, at 90% identity or more.
+--   pair_id: A checksum of the two chains' names.
 --   family: Chains linked by 90% identity, named after the first of them.
 --   entry_a: The entry whose id sorts first.
 --   chain_a: Its chain.
@@ -28,6 +29,7 @@ create table family_chains (
 --   ungapped_shift: Position in b less position in a under the best ungapped alignment; NULL if
 --     that is under 90% identity.
 create table pairs (
+    pair_id ubigint not null,
     family varchar not null,
     entry_a varchar not null,
     chain_a varchar not null,

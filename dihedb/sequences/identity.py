@@ -1,0 +1,88 @@
+"""Whether two sequences are the same protein, and if so how their positions pair."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dihedb.accelerate import kernel
+from dihedb.sequences.alphabet import UNKNOWN, encode
+from dihedb.sequences.pairwise import Codes, Indices, align_in_band
+
+SAME_PROTEIN = 90  # per cent identity
+LONGEST_RATIO = 2  # a fragment under half the length of a chain is another molecule
+NO_SHIFT = 1 << 30
+
+
+class Match(NamedTuple):
+    identity: float
+    blocks: Indices  # (runs, 3): first position in a, first position in b (from 1), length
+    ungapped_shift: int | None  # b less a, if an ungapped alignment also reaches SAME_PROTEIN
+
+
+def shortest_first(sequence: str) -> tuple[int, str]:
+    """The order in which `near_identity` takes two sequences, so that it is symmetric."""
+    return len(sequence), sequence
+
+
+def match(a: str, b: str) -> Match | None:
+    """How the positions of `a` and `b` pair, or None if they are not the same protein."""
+    if a == b:
+        return Match(1.0, np.array([[1, 1, len(a)]]), 0)
+    swap = shortest_first(a) > shortest_first(b)
+    short, long = (b, a) if swap else (a, b)
+    blocks = np.empty((len(short), 3), np.int64)
+    identity, runs, shift = near_identity(encode(short), encode(long), blocks)
+    if not identity:
+        return None
+    blocks = blocks[:runs].take([1, 0, 2] if swap else [0, 1, 2], axis=1)
+    return Match(identity, blocks, None if shift == NO_SHIFT else -shift if swap else shift)
+
+
+@kernel
+def near_identity(a: Codes, b: Codes, blocks: Indices) -> tuple[float, int, int]:
+    """Identity (0 if under SAME_PROTEIN), the rows of `blocks` filled, and the ungapped shift.
+
+    `a` is the shorter. Identity is identical residues over its known residues and its gaps, so a
+    tag on `b` costs nothing and an insertion counts as one difference.
+    """
+    n, m = len(a), len(b)
+    if m > LONGEST_RATIO * n:
+        return 0.0, 0, NO_SHIFT
+    known = 0
+    for i in range(n):
+        known += a[i] != UNKNOWN
+    needed = (SAME_PROTEIN * known + 99) // 100
+
+    ungapped, shift = needed - 1, NO_SHIFT
+    for diagonal in range(needed - n, m - needed + 1):
+        in_a = a[-diagonal if diagonal < 0 else 0 : m - diagonal]
+        in_b = b[diagonal if diagonal > 0 else 0 :]
+        same = 0
+        for i in range(len(in_a)):
+            same += (in_a[i] == in_b[i]) & (in_a[i] != UNKNOWN)
+        if same > ungapped:
+            ungapped, shift = same, diagonal
+
+    # An alignment that does better leaves few residues of a out, so it cannot stray far.
+    slack = n - ungapped
+    free_a, free_b = np.zeros(n + 1, np.uint8), np.zeros(m + 1, np.uint8)
+    free_a[0] = free_a[n] = free_b[0] = free_b[m] = 1
+    partner = np.empty(n, np.int64)
+    align_in_band(a, b, free_a, free_b, -slack, m - n + slack, np.bool_(False), partner)
+
+    same = gaps = runs = 0
+    last_i = last_j = -2
+    for i in range(n):
+        j = partner[i]
+        if j < 0:
+            continue
+        if i != last_i + 1 or j != last_j + 1:
+            gaps += runs > 0 and j != last_j + 1
+            blocks[runs, 0], blocks[runs, 1], blocks[runs, 2] = i + 1, j + 1, 0
+            runs += 1
+        blocks[runs - 1, 2] += 1
+        same += a[i] == b[j] and a[i] != UNKNOWN
+        last_i, last_j = i, j
+    if same == 0 or 100 * same < SAME_PROTEIN * (known + gaps):
+        return 0.0, 0, NO_SHIFT
+    return same / (known + gaps), runs, shift

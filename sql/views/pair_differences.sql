@@ -1,0 +1,36 @@
+-- One row per pair, position, torsion and direction: an angle of one chain, and that of the other
+-- chain taken as a prediction of it. Class, accessibility and B factor are the first chain's.
+--   other_entry: The other entry of the pair.
+--   other_chain: Its chain.
+--   torsion: phi or psi.
+--   angle: This chain's angle in degrees.
+--   other_angle: The other chain's.
+--   distance: The circular distance between them, in degrees.
+create or replace view pair_differences as
+with directed as (
+    select
+        pair_id,
+        family,
+        if(from_a, entry_a, entry_b) as entry_id,
+        if(from_a, chain_a, chain_b) as chain_id,
+        if(from_a, position_a, position_b) as position,
+        if(from_a, entry_b, entry_a) as other_entry,
+        if(from_a, chain_b, chain_a) as other_chain,
+        aa,
+        if(from_a, ss_a, ss_b) as ss,
+        if(from_a, rsa_a, rsa_b) as rsa,
+        if(from_a, b_factor_a, b_factor_b) as b_factor,
+        if(is_psi, 'psi', 'phi') as torsion,
+        if(is_psi, if(from_a, psi_a, psi_b), if(from_a, phi_a, phi_b)) as angle,
+        if(is_psi, if(from_a, psi_b, psi_a), if(from_a, phi_b, phi_a)) as other_angle
+    from pair_angles
+    cross join (
+        values (true, false), (true, true), (false, false), (false, true)
+    ) as sides (from_a, is_psi)
+)
+
+select
+    *,
+    circular_distance(angle, other_angle) as distance
+from directed
+where distance is not null;
