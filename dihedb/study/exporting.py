@@ -42,7 +42,8 @@ def export(
             raise DihedbError(f"{dataset} has no split {split!r}, only {', '.join(splits)}.")
         residues = con.frame(
             "select * exclude (dataset, dataset_id) from masked_residues "
-            "where dataset_id = ? and list_contains(?, split) order by entry_id, chain_id, position",
+            "where dataset_id = ? and list_contains(?, split) "
+            "order by entry_id, chain_id, position",
             [dataset_id, [split] if split else splits],
         )
     if path and format:

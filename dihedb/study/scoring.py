@@ -1,0 +1,279 @@
+"""Storing another tool's predictions as a run."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from dihedb.errors import DihedbError
+from dihedb.ingest.residue_tables import SUFFIXES as TABLE_SUFFIXES
+from dihedb.parallel import Progress, no_progress
+from dihedb.sequences.fasta import read_fasta
+from dihedb.store.store import Store
+from dihedb.study.arms import ARMS
+from dihedb.study.datasets import freeze, resolve_dataset
+from dihedb.study.predicted_tables import TORSIONS, examples, match_table
+from dihedb.study.recipes import EVERYTHING, NO_SPLIT, Recipe, select_chains
+from dihedb.study.relatives import related
+from dihedb.study.runs import CONSTANT, Run, save_run
+
+PathLike = str | os.PathLike[str]
+
+CHAIN = ("entry_id", "chain_id")
+SHIFT_EVIDENCE = 0.85  # errors that fall to this share when positions move by one are suspect
+
+log = logging.getLogger(__name__)
+
+
+def score(
+    store: Store,
+    paths: PathLike | Sequence[PathLike],
+    *,
+    dataset: str | None = None,
+    name: str | None = None,
+    trained_on: PathLike | None = None,
+    jobs: int | None = None,
+    on_progress: Progress = no_progress,
+) -> pl.DataFrame:
+    """Store predictions as the arm `name`, and return their scores with their coverage.
+
+    `paths` are CSV, TSV or Parquet tables of id, position, phi and psi (and aa, to have positions
+    checked), or structures, which are matched by sequence, or folders of either. Without
+    `dataset`, the truth is the dataset that the predicted chains came from, or else those chains
+    themselves. `trained_on` is a FASTA file of the tool's training sequences.
+    """
+    given = [
+        Path(p).expanduser() for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+    ]
+    files = _files(given)
+    arm = _arm(name or given[0].resolve().name.removesuffix(".gz").rsplit(".", 1)[0])
+    training = [record.sequence for record in read_fasta(Path(trained_on))] if trained_on else None
+    dataset_id = resolve_dataset(store, dataset, jobs, on_progress) if dataset else None
+
+    place = f"of the dataset {dataset}" if dataset else "in the database"
+    rows = _match(store, files, dataset_id, place, jobs, on_progress)
+    predictions = _with_truth(store, rows, dataset_id)
+    if not rows["checked"].all():
+        _warn_unchecked(predictions)
+    chains = predictions.select(CHAIN).unique().sort(CHAIN)
+    dataset_id = (
+        dataset_id
+        or _holding_dataset(store, chains)
+        or _own_dataset(store, chains, jobs, on_progress)
+    )
+    leaked = _leaked(store, dataset_id, chains, training, jobs, on_progress)
+    torsions = predictions["torsion"].unique()
+    run = Run(
+        dataset_id=dataset_id,
+        arm=arm,
+        torsion=torsions[0] if len(torsions) == 1 else "both",
+        settings={"files": [str(path.resolve()) for path in given], "leaked": leaked},
+        predictions=predictions.drop("observed"),
+        leaked_chains=None if leaked is None else len(leaked),
+    )
+    return _summary(store, save_run(store, run))
+
+
+def _files(given: list[Path]) -> list[Path]:
+    from dihedb.ingest.finding import find_files
+
+    return find_files(given)
+
+
+def _is_table(path: Path) -> bool:
+    return path.name.lower().endswith((*TABLE_SUFFIXES, ".txt"))
+
+
+def _arm(name: str) -> str:
+    if name in (*ARMS, CONSTANT) or ":" in name or not name.strip():
+        raise DihedbError(
+            f"{name!r} cannot name these predictions: dihedb's own arms have that name, or it "
+            "holds a colon, or is blank. Give another with --name."
+        )
+    return name
+
+
+def _match(
+    store: Store,
+    files: list[Path],
+    dataset_id: int | None,
+    place: str,
+    jobs: int | None,
+    on_progress: Progress,
+) -> pl.DataFrame:
+    """The files' rows of entry_id, chain_id, position, phi, psi and checked."""
+    tables = [path for path in files if _is_table(path)]
+    if tables and len(tables) < len(files):
+        raise DihedbError(
+            f"these are both tables ({examples([path.name for path in tables])}) and structures. "
+            "Name the files of one kind, as in models/*.pdb."
+        )
+    if dataset_id:
+        chains = store.sql("from dataset_chains where dataset_id = ? order by id", [dataset_id])
+    else:
+        # To name a chain is to ask for it; a match by sequence alone must be an experiment.
+        chains = store.sql(
+            "select chain_name(entry_id, chain_id) as id, entry_id, chain_id, sequence "
+            "from selectable_chains where ? or origin = 'experimental' order by id",
+            [bool(tables)],
+        )
+    if not tables:
+        from dihedb.study.predicted_structures import match_structures
+
+        return match_structures(
+            files, chains, lambda some: _truth(store, some, dataset_id), place, jobs, on_progress
+        )
+    rows = pl.concat(match_table(path, chains, place) for path in tables)
+    twice = rows.filter(pl.struct(*CHAIN, "position").is_duplicated())
+    if len(twice):
+        raise DihedbError(
+            f"more than one file predicts {twice['entry_id'][0]} {twice['chain_id'][0]}. "
+            "Score one prediction at a time."
+        )
+    return rows
+
+
+def _truth(store: Store, chains: pl.DataFrame, dataset_id: int | None) -> pl.DataFrame:
+    source = (
+        f"(from dataset_residues where dataset_id = {dataset_id})" if dataset_id else "residues"
+    )
+    return store.sql(
+        f"select entry_id, chain_id, position, segment, aa, phi, psi from {source} "
+        "semi join wanted using (entry_id, chain_id) order by entry_id, chain_id, position",
+        wanted=chains.select(CHAIN).unique(),
+    )
+
+
+def _with_truth(store: Store, rows: pl.DataFrame, dataset_id: int | None) -> pl.DataFrame:
+    """One row per predicted torsion that has an observed angle."""
+    both = rows.join(_truth(store, rows, dataset_id), on=[*CHAIN, "position"], suffix="_observed")
+    predictions = pl.concat(
+        both.select(
+            *CHAIN,
+            "position",
+            torsion=pl.lit(torsion),
+            predicted=torsion,
+            observed=f"{torsion}_observed",
+            expected_error=f"{torsion}_error" if f"{torsion}_error" in both else None,
+        )
+        for torsion in TORSIONS
+    ).drop_nulls(["predicted", "observed"])
+    if predictions.is_empty():
+        raise DihedbError("no predicted angle has an observed one to be scored against.")
+    return predictions
+
+
+def _warn_unchecked(predictions: pl.DataFrame) -> None:
+    """Without letters, the only sign of an off-by-one is that the neighbours' angles fit better."""
+    from dihedb.geometry.circular import distance
+
+    log.warning("Without a column aa of residue letters, the positions could not be checked.")
+    key = [*CHAIN, "torsion", "position"]
+    for shift in (1, -1):
+        moved = predictions.select(*key[:-1], pl.col("position") - shift, neighbour="observed")
+        both = predictions.join(moved, on=key)
+        now, then = (distance(both["predicted"], both[c]).sum() for c in ("observed", "neighbour"))
+        if then < SHIFT_EVIDENCE * now:
+            log.warning(
+                f"The positions look off by one: adding {shift:+d} to each would cut the mean "
+                f"error from {now / len(both):.1f}° to {then / len(both):.1f}°."
+            )
+
+
+def _holding_dataset(store: Store, chains: pl.DataFrame) -> int | None:
+    """A dataset that has all these chains as they are now, and most of whose test chains they are."""
+    with store.read() as con:
+        found: int | None = con.value(
+            """
+            select dataset_id
+            from dataset_members as members join datasets using (dataset_id)
+            left join (from predicted join chains using (entry_id, chain_id)) as known
+                using (entry_id, chain_id, sequence)
+            where dataset = name
+            group by dataset_id, name
+            having count(known.entry_id) = ?
+                and 2 * count(known.entry_id) filter (members.split = 'test')
+                    >= count(*) filter (members.split = 'test')
+            order by count(known.entry_id) filter (members.split = 'test')
+                / count(*) filter (members.split = 'test') desc,
+                count(known.entry_id) filter (members.split = 'test') desc,
+                name = 'default' desc, dataset_id desc
+            """,
+            [len(chains)],
+            predicted=chains,
+        )
+    return found
+
+
+def _own_dataset(
+    store: Store, chains: pl.DataFrame, jobs: int | None, on_progress: Progress
+) -> int:
+    """These chains as test chains. It is no benchmark, so later datasets may train on them."""
+    members = select_chains(store, EVERYTHING).join(chains, on=CHAIN, how="semi")
+    origins = sorted(set(members["origin"]))
+    if doubtful := [origin for origin in origins if origin not in ("experimental", "table")]:
+        log.warning(f"Some of the truth is not experimental: origin {', '.join(doubtful)}.")
+    used = store.sql("select aligner from searched_sequences group by all order by count(*) desc")
+    recipe = Recipe(
+        selection="the chains that were scored",
+        origins=origins,
+        split=NO_SPLIT,
+        all_chains=True,
+        aligner=used.item(0, 0) if len(used) else Recipe.aligner,
+    )
+    name = f"scored-{hashlib.sha256(repr(chains.rows()).encode()).hexdigest()[:6]}"
+    log.info("To compare with the runs on a dataset, score again with --dataset NAME.")
+    return freeze(store, name, recipe, members.sort(CHAIN), jobs, None, on_progress)
+
+
+def _leaked(
+    store: Store,
+    dataset_id: int,
+    chains: pl.DataFrame,
+    training: list[str] | None,
+    jobs: int | None,
+    on_progress: Progress,
+) -> list[str] | None:
+    """Ids of the scored test chains that have a relative among the training sequences."""
+    if training is None:
+        log.info("Leakage was not checked: give the tool's training sequences with --trained-on.")
+        return None
+    test = store.sql(
+        "select id, sequence from dataset_chains semi join scored using (entry_id, chain_id) "
+        "where dataset_id = ? and split = 'test' order by id",
+        [dataset_id],
+        scored=chains,
+    )
+    relatives = related(test["sequence"].to_list(), training, store, jobs, on_progress)
+    leaked = [name for name, relative in zip(test["id"], relatives, strict=True) if relative]
+    if leaked:
+        log.warning(
+            f"Leakage: {len(leaked):,} of {len(test):,} test chains have a relative among the "
+            f"training sequences ({examples(leaked)}), so the scores flatter the tool."
+        )
+    return leaked
+
+
+def _summary(store: Store, run_id: int) -> pl.DataFrame:
+    with store.read() as con:
+        coverage = con.frame("from run_coverage where run_id = ? order by torsion", [run_id])
+        scores = con.frame(
+            "select run_id, dataset, arm, split, torsion, population, n, mae, median, p90, "
+            "chains, coverage, leaked_chains from scores "
+            "join (select * exclude (dataset, arm) from covered) using (run_id, torsion, split) "
+            "where population in ('core', 'all') order by split, torsion, population desc",
+            covered=coverage,
+        )
+    test = coverage.filter(split="test")
+    log.info(f"Stored run {run_id}, arm {coverage['arm'][0]}, on dataset {coverage['dataset'][0]}.")
+    if test.is_empty():
+        log.warning("It covers no test chain, so the views that compare runs leave it out.")
+    for row in test.iter_rows(named=True):
+        log.info(
+            f"Coverage of the test split, {row['torsion']}: {row['chains']:,} of "
+            f"{row['of_chains']:,} chains, {row['coverage']:.1%} of the known angles."
+        )
+    return scores

@@ -1,0 +1,28 @@
+"""Random proteins whose relationships are known by construction."""
+
+import numpy as np
+
+LETTERS = list("ACDEFGHIKLMNPQRSTVWY")
+
+
+def protein(rng, length):
+    return "".join(rng.choice(LETTERS, length))
+
+
+def mutate(rng, sequence, share):
+    """Change exactly this share of the residues, but neither end's three."""
+    letters = list(sequence)
+    for i in rng.choice(np.arange(3, len(letters) - 3), round(share * len(letters)), replace=False):
+        letters[i] = rng.choice([letter for letter in LETTERS if letter != letters[i]])
+    return "".join(letters)
+
+
+def families(seed, count, length=100):
+    """{entry id: sequence}: family f has 1 + f % 3 members, 75% identical to their ancestor."""
+    rng = np.random.default_rng(seed)
+    ancestors = [protein(rng, length) for _ in range(count)]
+    return {
+        f"f{family:03}m{member}": mutate(rng, ancestor, 0.25)
+        for family, ancestor in enumerate(ancestors)
+        for member in range(1 + family % 3)
+    }
