@@ -1,5 +1,6 @@
 """A language model's state for every residue: batched, windowed when long, and cached on disk."""
 
+import functools
 import hashlib
 import logging
 import threading
@@ -26,55 +27,75 @@ ACCELERATOR_BATCH_RESIDUES = 16_384
 class Embedder:
     """Loads the model only when a sequence is missing from the cache."""
 
-    def __init__(self, name: str, precision: Precision | None = None) -> None:
+    def __init__(self, name: str, precision: Precision = "auto") -> None:
         self.name = name
         self._precision = precision
         self._folder = cache_folder() / "embeddings" / _cache_name(name)
         self._model: Esm | None = None
-        self._loading = threading.Lock()
+        self._lock = threading.RLock()  # runs on other threads wait, then read the cache
         self.batch_residues = BATCH_RESIDUES.get(best_device().type, ACCELERATOR_BATCH_RESIDUES)
 
     @property
     def model(self) -> Esm:
-        with self._loading:
+        with self._lock:
             self._model = self._model or Esm(self.name, self._precision)
         return self._model
 
     def path(self, sequence: str) -> Path:
         return self._folder / f"{hashlib.sha256(sequence.encode()).hexdigest()}.npy"
 
-    def cached(self, sequence: str) -> States | None:
-        try:
-            states: States = np.load(self.path(sequence), allow_pickle=False)
-        except (OSError, ValueError, EOFError):
-            return None
-        return states if states.shape[:-1] == (len(sequence),) else None
-
     def embed(self, sequences: Sequence[str], keep: bool = True) -> list[States]:
         """The states of each sequence, in order. New ones join the cache if `keep`."""
-        found = {s: states for s in set(sequences) if (states := self.cached(s)) is not None}
-        missing = sorted(set(sequences) - found.keys(), key=lambda s: (len(s), s))
-        pieces = self.run(s[window] for s in missing for window, _ in _windows(len(s)))
-        for sequence in missing:
-            parts = [next(pieces)[used] for _, used in _windows(len(sequence))]
-            found[sequence] = np.concatenate(parts)
-            if keep:
-                self._keep(sequence, found[sequence])
+        with self._lock:
+            cached = {s: self._read(s, len(s)) for s in sequences}
+            found = {s: states for s, states in cached.items() if states is not None}
+            missing = sorted(cached.keys() - found.keys(), key=lambda s: (len(s), s))
+            pieces = self._run(s[window] for s in missing for window, _ in _windows(len(s)))
+            for sequence in missing:
+                parts = [next(pieces)[used] for _, used in _windows(len(sequence))]
+                found[sequence] = np.concatenate(parts)
+                if keep:
+                    self._keep(sequence, found[sequence])
         return [found[sequence] for sequence in sequences]
 
-    def run(self, pieces: Iterable[str]) -> Iterator[States]:
-        """The states of sequences that fit the model's context, without the cache."""
+    def embed_parts(self, parts: Sequence[tuple[str, int, int]]) -> States:
+        """The states of peptide[start:stop] for each short peptide, end to end; cached as one."""
+        key = "\n".join(f"{peptide} {start} {stop}" for peptide, start, stop in parts)
+        with self._lock:
+            states = self._read(key, sum(stop - start for _, start, stop in parts))
+            if states is None:
+                order = sorted(range(len(parts)), key=lambda i: len(parts[i][0]))
+                whole = zip(order, self._run(parts[i][0] for i in order), strict=True)
+                used = {i: rows[slice(*parts[i][1:])].copy() for i, rows in whole}
+                states = np.concatenate([used[i] for i in range(len(parts))])
+                self._keep(key, states)
+        return states
+
+    def _read(self, key: str, residues: int) -> States | None:
+        try:
+            states: States = np.load(self.path(key), allow_pickle=False)
+        except (OSError, ValueError, EOFError):
+            return None
+        return states if states.shape[:-1] == (residues,) else None
+
+    def _run(self, pieces: Iterable[str]) -> Iterator[States]:
         for batch in batches(pieces, len, self.batch_residues):
             for states in self.model.states(batch):
                 yield states.half().cpu().numpy()
 
-    def _keep(self, sequence: str, states: States) -> None:
+    def _keep(self, key: str, states: States) -> None:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            with replacing(self.path(sequence)) as path:
+            with replacing(self.path(key)) as path:
                 np.save(path, states)
         except OSError as error:
             logging.getLogger(__name__).warning("An embedding was not cached: %s", error)
+
+
+@functools.lru_cache(maxsize=2)
+def shared_embedder(name: str, precision: Precision = "auto") -> Embedder:
+    """One for each process, so that jobs do not each load the model."""
+    return Embedder(name, precision)
 
 
 def _windows(length: int) -> Iterator[tuple[slice, slice]]:

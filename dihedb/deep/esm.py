@@ -37,7 +37,7 @@ class Esm:
     by about 1%, and int8, which is nearly twice as fast again, by about 4%.
     """
 
-    def __init__(self, name: str, precision: Precision | None = None) -> None:
+    def __init__(self, name: str, precision: Precision = "auto") -> None:
         self.name = name
         self.device = best_device()
         self._int8 = precision == "int8"

@@ -103,8 +103,9 @@ def _lines(source: str | Path) -> Iterator[str]:
         with contextlib.ExitStack() as stack:
             data: Any = sys.stdin.buffer
             if source != "-":
-                zipped = Path(source).suffix.lower() == ".gz"
-                data = stack.enter_context(gzip.open(source) if zipped else Path(source).open("rb"))
+                data = stack.enter_context(Path(source).open("rb"))
+                if Path(source).suffix.lower() == ".gz":
+                    data = gzip.GzipFile(fileobj=data)
             text = io.TextIOWrapper(data, "utf-8", "replace")
             stack.callback(text.detach)  # standard input is not ours to close
             for line in text:

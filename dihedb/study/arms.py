@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from dihedb.models.settings import PER_TYPE_ONLY, Settings
+from dihedb.study import predictor_settings as deep
 from dihedb.study.treatment import Treatment
 
 TORSIONS = ("phi", "psi")
@@ -61,6 +62,19 @@ def _ensemble(about: str, *members: str, across_seeds: bool = False) -> Arm:
         predictor="dihedb.study.combining:predict_ensemble",
         members=members,
         across_seeds=across_seeds,
+    )
+
+
+def _deep(about: str, kind: str, settings: Mapping[str, Any], part: str | None = None) -> Arm:
+    """An arm that PyTorch trains. It predicts both angles and the class, for coil too."""
+    return Arm(
+        about=about,
+        trainer=f"dihedb.study.predictor_training:train_{kind}",
+        check="dihedb.study.predictor_settings:check",
+        settings=settings,
+        defining=tuple(name for name in ("backbone", "radius") if name in settings),
+        torsions=("both",),
+        part=part,
     )
 
 
@@ -137,4 +151,13 @@ ARMS: dict[str, Arm] = {
     "ensemble": _ensemble("base, averaged over seeds", "base", across_seeds=True),
     "conv-ensemble": _ensemble("conv, averaged over seeds", "conv", across_seeds=True),
     "base-conv-ensemble": _ensemble("base and conv of one seed, averaged", "base", "conv"),
+    "sequence": _deep("A deep network on sequence alone", "sequence", deep.SEQUENCE),
+    "esm": _deep("A head on frozen ESM-2 650M", "esm", deep.ESM),
+    "esm-small": _deep("A head on frozen ESM-2 35M", "esm", deep.ESM_SMALL),
+    **{
+        f"esm-window-{radius or 'all'}": _deep(
+            f"ESM-2 35M shown {shown}", "window", deep.WINDOW | {"radius": radius}, "windows"
+        )
+        for radius, shown in ((8, "only ±8"), (32, "only ±32"), (0, "the whole chain"))
+    },
 }

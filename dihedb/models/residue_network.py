@@ -1,0 +1,153 @@
+"""The network behind `sequence` and the ESM-2 heads, run in plain NumPy.
+
+A linear stem over a window, residual blocks of dilated convolutions with the chain's mean added
+now and then, and one linear output. deep/residue_network.py is its twin for training.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from dihedb.errors import DihedbError
+from dihedb.geometry.circular import Floats
+from dihedb.models.residue_outputs import COMPONENTS, OUTPUTS, Arrays, Decoder
+from dihedb.sequences.alphabet import UNKNOWN, encode
+
+ONE_HOT = np.eye(UNKNOWN + 1, dtype=np.float32)
+EPSILON = 1e-5
+
+
+def one_hot(sequence: str) -> Floats:
+    return ONE_HOT[encode(sequence)]
+
+
+@dataclass(frozen=True)
+class Shape:
+    features: int
+    width: int
+    radius: int  # of the stem
+    dilations: Sequence[int]  # a block each, of three taps; 0 is one tap, the residue itself
+    pooled: Sequence[int]  # the blocks before which the chain's mean is added
+
+    @property
+    def gap(self) -> int:
+        """Empty rows between chains laid end to end, so that no tap reaches a neighbour."""
+        return max([self.radius, *self.dilations])
+
+    def layers(self) -> dict[str, tuple[int, int]]:
+        """Each linear layer's outputs and inputs."""
+        width = self.width
+        layers = {"stem": (width, (2 * self.radius + 1) * self.features)}
+        for block, dilation in enumerate(self.dilations):
+            layers[f"gather{block}"] = (width, 3 * width if dilation else width)
+            layers[f"mix{block}"] = (width, width)
+        layers |= {f"pool{block}": (width, width) for block in self.pooled}
+        return layers | {"output": (OUTPUTS, width)}
+
+
+@dataclass(frozen=True)
+class ResidueNetwork:
+    """Trained weights, with the language model that they read and the chains that they saw."""
+
+    shape: Shape
+    arrays: Arrays
+    backbone: str | None = None
+    seen: Sequence[str] = ()  # entry_chain; arrays["sketches"] has a row for each
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        return Decoder(self.arrays)
+
+    @property
+    def weight_count(self) -> int:
+        return sum(n * (inputs + 1) for n, inputs in self.shape.layers().values()) + 4 * COMPONENTS
+
+    @cached_property
+    def _weights(self) -> dict[str, Floats]:
+        return {
+            name: np.ascontiguousarray(self.arrays[f"{name}.weight"].T, np.float32)
+            for name in self.shape.layers()
+        }
+
+    def _linear(self, name: str, x: Floats, out: Floats | None = None) -> Floats:
+        y: Floats = np.matmul(x, self._weights[name], out=out)
+        y += self.arrays[f"{name}.bias"]
+        return y
+
+    def outputs(self, chains: Sequence[Floats]) -> Floats:
+        """Raw outputs for all residues, end to end, from each chain's (residues, features)."""
+        shape, gap = self.shape, self.shape.gap
+        lengths = np.array([len(chain) for chain in chains])
+        starts = np.cumsum(lengths + gap) - lengths - gap
+        rows = int(starts[-1] + lengths[-1])
+        present = np.repeat(np.resize([True, False], 2 * len(chains)), _runs(lengths, gap))[:rows]
+        empty = np.flatnonzero(~present)
+
+        inputs = np.zeros((rows + 2 * gap, shape.features), np.float32)
+        for start, chain in zip(starts + gap, chains, strict=True):
+            standard = (chain - self.arrays["centre"]) * self.arrays["scale"]
+            inputs[start : start + len(chain)] = standard
+        padded = np.zeros((rows + 2 * gap, shape.width), np.float32)
+        x = self._linear("stem", _taps(inputs, gap, shape.radius, 1), padded[gap : gap + rows])
+        hidden, update = np.empty_like(x), np.empty_like(x)
+        for block, dilation in enumerate(shape.dilations):
+            x[empty] = 0
+            if block in shape.pooled:
+                means = np.add.reduceat(x, starts) / lengths[:, None].astype(np.float32)
+                x += np.repeat(self._linear(f"pool{block}", means), lengths + gap, axis=0)[:rows]
+                x[empty] = 0
+            self._linear(f"gather{block}", _taps(padded, gap, min(dilation, 1), dilation), hidden)
+            x += self._linear(f"mix{block}", np.maximum(hidden, 0, out=hidden), update)
+        x = x[present]
+        x /= np.sqrt(np.einsum("rc,rc->r", x, x) / shape.width + EPSILON)[:, None]
+        return self._linear("output", x)
+
+    def to_bytes(self) -> bytes:
+        about = {"shape": asdict(self.shape), "backbone": self.backbone, "seen": list(self.seen)}
+        arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
+        text = np.frombuffer(json.dumps(about).encode(), np.uint8)
+        return safetensors.numpy.save(arrays | {"about": text})
+
+    @classmethod
+    def from_bytes(cls, blob: bytes, name: str) -> "ResidueNetwork":
+        try:
+            arrays = safetensors.numpy.load(blob)
+            about = json.loads(arrays.pop("about").tobytes())
+            network = cls(Shape(**about["shape"]), arrays, about["backbone"], about["seen"])
+            for key, wanted in network._expected_shapes().items():
+                if arrays[key].shape != wanted or not np.isfinite(arrays[key]).all():
+                    raise ValueError(key)
+        except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise DihedbError(
+                f"{name} does not hold the weights of a `sequence` or `esm` run. "
+                "Export the run again, or name it in --model instead."
+            ) from error
+        return network
+
+    def _expected_shapes(self) -> dict[str, tuple[int, ...]]:
+        shapes: dict[str, tuple[int, ...]] = {}
+        for name, size in self.shape.layers().items():
+            shapes |= {f"{name}.weight": size, f"{name}.bias": size[:1]}
+        shapes |= dict.fromkeys(("centre", "scale"), (self.shape.features,))
+        return shapes | dict.fromkeys(("means", "log_kappas"), (2, COMPONENTS))
+
+
+def _runs(lengths: NDArray[Any], gap: int) -> NDArray[Any]:
+    return np.column_stack([lengths, np.full_like(lengths, gap)]).ravel()
+
+
+def _taps(padded: Floats, gap: int, radius: int, dilation: int) -> Floats:
+    """Each row beside its neighbours, so that a convolution is one matrix product."""
+    rows, (step, item) = len(padded) - 2 * gap, padded.strides
+    windows = np.lib.stride_tricks.as_strided(
+        padded[gap - radius * dilation :],
+        (rows, 2 * radius + 1, padded.shape[1]),
+        (step, step * dilation, item),
+    )
+    return np.ascontiguousarray(windows).reshape(rows, -1)

@@ -1,0 +1,112 @@
+"""Scoring a finished predictor on the test chains of any dataset."""
+
+import logging
+from pathlib import Path
+
+import polars as pl
+
+from dihedb.errors import DihedbError
+from dihedb.models.residue_network import ResidueNetwork
+from dihedb.parallel import Progress, no_progress
+from dihedb.sequences.fasta import Record
+from dihedb.sequences.sketches import SketchIndex
+from dihedb.store.store import Store
+from dihedb.study.datasets import resolve_dataset
+from dihedb.study.predicted_tables import examples
+from dihedb.study.predicting import predict_frames
+from dihedb.study.predictors import BUNDLED, NetworkPredictor, Predictor, prediction_rows
+from dihedb.study.relatives import related
+from dihedb.study.runs import Run, save_run
+
+log = logging.getLogger(__name__)
+
+
+def benchmark(
+    store: Store,
+    predictor: Predictor,
+    dataset: str,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    on_progress: Progress = no_progress,
+) -> pl.DataFrame:
+    """Store the predictions as a run, flagged for leakage, and return its scores."""
+    dataset_id = resolve_dataset(store, dataset, jobs, on_progress)
+    chains = store.sql(
+        "select id, entry_id, chain_id, sequence from dataset_chains "
+        "where dataset_id = ? and split = 'test' order by id",
+        [dataset_id],
+    )
+    if chains.is_empty():
+        raise DihedbError(f"dataset {dataset} has no test chains. Make one with --test-only.")
+    records = [Record(*row) for row in chains.select("id", "sequence").iter_rows()]
+    rows = pl.concat(predict_frames(records, predictor, None, jobs, scheduler, on_progress))
+    leaked = leaked_chains(store, predictor, records, jobs, on_progress)
+    if leaked:
+        log.warning(
+            f"Leakage: {len(leaked):,} of {len(records):,} test chains are, or are related to, "
+            f"chains that {predictor.name} saw ({examples(leaked)}), so the scores flatter it."
+        )
+    torsions = [torsion for torsion in ("phi", "psi") if rows[torsion].count()]
+    run = Run(
+        dataset_id=dataset_id,
+        arm=_arm(predictor.name),
+        torsion=torsions[0] if len(torsions) == 1 else "both",
+        settings={"model": predictor.name, "leaked": leaked},
+        predictions=prediction_rows(rows.join(chains.drop("sequence"), on="id")),
+        leaked_chains=len(leaked),
+    )
+    return store.sql(
+        "select run_id, dataset, scores.arm, scores.torsion, population, n, mae, median, p90, "
+        "leaked_chains from scores join (select run_id, leaked_chains from runs) using (run_id) "
+        "where run_id = ? and population in ('core', 'all') order by torsion, population desc",
+        [save_run(store, run)],
+    )
+
+
+def _arm(model: str) -> str:
+    """Apart from the arms that train, so that neither replaces the other's runs."""
+    if model in BUNDLED:
+        return f"bundled-{model}"
+    return f"model-{Path(model).stem if model.endswith('.safetensors') else model}"
+
+
+def leaked_chains(
+    store: Store,
+    predictor: Predictor,
+    records: list[Record],
+    jobs: int | None = None,
+    on_progress: Progress = no_progress,
+) -> list[str]:
+    """Ids of the records that the predictor trained or was validated on, or their relatives."""
+    close: set[str] = set()
+    if isinstance(predictor, NetworkPredictor):
+        seen = _seen_sequences(store, predictor.network)
+        index, names = (
+            SketchIndex(predictor.network.arrays["sketches"]),
+            set(predictor.network.seen),
+        )
+        close = {r.id for r in records if r.id in names or index.match(r.sequence) is not None}
+    else:
+        seen = store.sql(
+            "select sequence from dataset_members where dataset_id = ? and split <> 'test'",
+            [predictor.runs[0].dataset_id],
+        )["sequence"].to_list()
+    if seen:
+        relatives = related([r.sequence for r in records], seen, store, jobs, on_progress)
+        close |= {r.id for r, relative in zip(records, relatives, strict=True) if relative}
+    return sorted(close)
+
+
+def _seen_sequences(store: Store, network: ResidueNetwork) -> list[str]:
+    found = store.sql(
+        "with known as (select entry_id, chain_id, sequence from chains "
+        "union select entry_id, chain_id, sequence from dataset_members) "
+        "select id, sequence from known join seen on id = entry_id || '_' || chain_id order by all",
+        seen=pl.DataFrame({"id": network.seen}, {"id": pl.String}),
+    )
+    if absent := len(network.seen) - found["id"].n_unique():
+        log.info(
+            f"{absent:,} of the {len(network.seen):,} chains that the model saw are not in this "
+            "database, so only their close relatives can be flagged, not remote ones."
+        )
+    return found["sequence"].to_list()

@@ -1,0 +1,82 @@
+"""The settings of the arms that PyTorch trains, and their checks. This imports nothing heavy."""
+
+import importlib.util
+from collections.abc import Mapping
+from typing import Any
+
+from dihedb.errors import DihedbError
+
+SMALL_BACKBONE = "facebook/esm2_t12_35M_UR50D"
+LARGE_BACKBONE = "facebook/esm2_t33_650M_UR50D"
+PRECISIONS = ("auto", "float32", "bfloat16", "int8")
+
+SEQUENCE = {
+    "teacher": SMALL_BACKBONE,
+    "mutated": 0.25,
+    "precision": "auto",
+    "fraction": 1.0,
+    "width": 128,
+    "blocks": 12,
+    "epochs": 30,
+    "learning_rate": 0.003,
+    "weight_decay": 0.1,
+    "dropout": 0.1,
+    "input_dropout": 0.0,
+}
+ESM = {
+    "backbone": LARGE_BACKBONE,
+    "precision": "auto",
+    "fraction": 1.0,
+    "width": 256,
+    "blocks": 4,
+    "epochs": 6,
+    "learning_rate": 0.002,
+    "weight_decay": 0.1,
+    "dropout": 0.2,
+    "input_dropout": 0.2,
+}
+ESM_SMALL = ESM | {"backbone": SMALL_BACKBONE, "width": 160}
+WINDOW = {
+    "backbone": SMALL_BACKBONE,
+    "precision": "auto",
+    "radius": 0,  # the whole chain
+    "residues": 48_000,
+    "width": 128,
+    "blocks": 1,
+    "epochs": 20,
+    "learning_rate": 0.004,
+    "weight_decay": 0.3,
+    "dropout": 0.3,
+    "input_dropout": 0.3,
+}
+RANGES = {
+    "mutated": (0, 0.5),
+    "fraction": (0.001, 1),
+    "radius": (0, 500),
+    "residues": (100, 10_000_000),
+    "width": (8, 2048),
+    "blocks": (0, 64),
+    "epochs": (1, 10_000),
+    "learning_rate": (1e-6, 0.1),
+    "weight_decay": (0, 10),
+    "dropout": (0, 0.9),
+    "input_dropout": (0, 0.9),
+}
+
+
+def require_deep(what: str) -> None:
+    if not all(map(importlib.util.find_spec, ("torch", "huggingface_hub"))):
+        raise DihedbError(f"{what} needs PyTorch: install the `deep` extra, as dihedb[deep].")
+
+
+def check(settings: Mapping[str, Any]) -> None:
+    require_deep("training this arm")
+    for name, (least, most) in RANGES.items():
+        if name in settings and not least <= settings[name] <= most:
+            raise DihedbError(f"{name} cannot be {settings[name]!r}. Use {least} to {most:,}.")
+    check_precision(settings["precision"])
+
+
+def check_precision(precision: str) -> None:
+    if precision not in PRECISIONS:
+        raise DihedbError(f"precision cannot be {precision!r}. Use {', '.join(PRECISIONS)}.")

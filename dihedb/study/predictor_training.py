@@ -1,0 +1,211 @@
+"""The trainers of the arms `sequence` and `esm`, and of the window test."""
+
+import hashlib
+import itertools
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from dihedb.deep.embeddings import Embedder, shared_embedder
+from dihedb.deep.heads import residue_targets
+from dihedb.deep.homologs import Family
+from dihedb.deep.residue_training import Example, Schedule, fit
+from dihedb.errors import DihedbError
+from dihedb.geometry.circular import Floats, distance
+from dihedb.models.calibration import error_knots
+from dihedb.models.residue_network import Shape, one_hot
+from dihedb.models.residue_outputs import TORSIONS
+from dihedb.models.training import Stopped
+from dihedb.sequences.batches import batches
+from dihedb.sequences.sketches import sketch
+from dihedb.study.jobs import KEY, Job
+from dihedb.study.predictors import BATCH_RESIDUES, column_frame, prediction_rows
+from dihedb.study.runs import Run
+
+DILATIONS = (1, 2, 4, 8)
+SEQUENCE_RADIUS = 8
+CHAINS_PER_NOTE = 500
+
+STRETCH = 4  # neighbours that are sampled together, and that share a wide window
+WIDE_RADIUS = 32
+SAMPLE_SHARES = {"train": 0.6, "validation": 0.1, "test": 0.3}
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Some or all residues of one chain: the rows of `residues`."""
+
+    name: str
+    sequence: str
+    split: str
+    residues: pl.DataFrame
+    targets: Floats
+
+
+Inputs = Callable[[Chain], Floats]
+
+
+def train_sequence(job: Job, residues: pl.DataFrame) -> Run:
+    chains, random = _chains(job, residues), np.random.default_rng(job.seed)
+    mutated, families = job.settings["mutated"], None
+    if mutated:
+        train = [chain for chain in chains if chain.split == "train"]
+        teacher = _embed(job, job.settings["teacher"], train)
+        families = [Family(c.sequence, c.targets, teacher, mutated, random) for c in train]
+    return _train(job, chains, lambda c: one_hot(c.sequence), random, SEQUENCE_RADIUS, families)
+
+
+def train_esm(job: Job, residues: pl.DataFrame) -> Run:
+    chains = _chains(job, residues)
+    embedder = _embed(job, job.settings["backbone"], chains)
+    random = np.random.default_rng(job.seed)
+    return _train(job, chains, lambda chain: embedder.embed([chain.sequence])[0], random)
+
+
+def train_window(job: Job, residues: pl.DataFrame) -> Run:
+    """A head on one residue's state, where the language model saw only `radius` to either side."""
+    stretches, radius = (
+        _sample(_chains(job, residues), job.settings["residues"]),
+        job.settings["radius"],
+    )
+    if radius:
+        embedder = shared_embedder(job.settings["backbone"], job.settings["precision"])
+        states = embedder.embed_parts([w for s in stretches for w in _windows(s, radius)])
+    else:
+        embedder = _embed(job, job.settings["backbone"], stretches)
+        rows = [embedder.embed([s.sequence])[0][_indices(s)] for s in stretches]
+        states = np.concatenate(rows)
+    ends = np.cumsum([len(stretch.targets) for stretch in stretches])
+    inputs = dict(zip(map(id, stretches), np.split(states, ends[:-1]), strict=True))
+    run = _train(job, stretches, lambda s: inputs[id(s)], np.random.default_rng(job.seed))
+    return replace(run, weights=None)  # a control, not a predictor to use
+
+
+def _chains(job: Job, residues: pl.DataFrame) -> list[Chain]:
+    """All test chains, and `fraction` of the others: those whose sequence has the lowest hash."""
+    chains = []
+    for (entry, chain), rows in residues.group_by("entry_id", "chain_id", maintain_order=True):
+        sequence, split = "".join(rows["aa"]), rows["split"][0]
+        lot = int(hashlib.sha256(sequence.encode()).hexdigest()[:8], 16) / 16**8
+        if split == "test" or lot < job.settings.get("fraction", 1):
+            angles, classes = (rows["phi"], rows["psi"]), (list(rows["dssp"]), list(rows["label"]))
+            targets = residue_targets(*angles, *classes, rows["rsa"])
+            chains.append(Chain(f"{entry}_{chain}", sequence, split, rows.select(KEY), targets))
+    for split in {"train", "validation"} - {chain.split for chain in chains}:
+        raise DihedbError(f"no {split} chains are left. Ingest more entries, or raise fraction.")
+    return chains
+
+
+def _embed(job: Job, name: str, chains: Sequence[Chain]) -> Embedder:
+    """Fill the cache. What is done stays done if the run is stopped."""
+    embedder = shared_embedder(name, job.settings["precision"])
+    missing = sorted(
+        {c.sequence for c in chains if not embedder.path(c.sequence).exists()}, key=len
+    )
+    done = 0
+    for batch in batches(missing, len, embedder.batch_residues):
+        if job.stop.is_set():
+            raise Stopped
+        if -done % CHAINS_PER_NOTE < len(batch):
+            logging.getLogger(__name__).info("Embedding: %d of %d chains", done, len(missing))
+        embedder.embed(batch)
+        done += len(batch)
+    return embedder
+
+
+def _train(
+    job: Job,
+    chains: Sequence[Chain],
+    inputs: Inputs,
+    random: np.random.Generator,
+    radius: int = 0,
+    families: Sequence[Family] | None = None,
+) -> Run:
+    def example(chain: Chain) -> Example:
+        return Example(inputs(chain), chain.targets)
+
+    settings, backbone = job.settings, job.settings.get("backbone")
+    train, validation, test = ([c for c in chains if c.split == split] for split in SAMPLE_SHARES)
+    blocks, alone = settings["blocks"], "radius" in settings
+    shape = Shape(
+        features=inputs(train[0]).shape[1],
+        width=settings["width"],
+        radius=radius,
+        dilations=list(itertools.islice(itertools.cycle((0,) if alone else DILATIONS), blocks)),
+        pooled=[] if alone else list(range(len(DILATIONS), blocks, len(DILATIONS))),
+    )
+    network, epochs, best_epoch = fit(
+        shape,
+        Schedule(**{field.name: settings[field.name] for field in fields(Schedule)}),
+        families or [partial(example, chain) for chain in train],
+        [partial(example, chain) for chain in validation],
+        random,
+        job.stop.is_set,
+        standardise=backbone is not None,
+    )
+
+    def outputs(some: Sequence[Chain]) -> list[Floats]:
+        groups = batches(some, lambda chain: len(chain.targets), BATCH_RESIDUES)
+        return [network.outputs([inputs(chain) for chain in group]) for group in groups]
+
+    validated = outputs(validation)
+    raw = pl.concat(column_frame(network.decoder.columns(part)) for part in validated)
+    truth = np.concatenate([chain.targets for chain in validation])
+    knots = [
+        error_knots(raw[f"{torsion}_error"].to_numpy(), distance(raw[torsion], truth[:, i]))
+        for i, torsion in enumerate(TORSIONS)
+    ]
+    seen = [*train, *validation]
+    extra = {"error_knots": np.array(knots), "sketches": sketch([c.sequence for c in seen])}
+    network = replace(
+        network, arrays={**network.arrays, **extra}, backbone=backbone, seen=[c.name for c in seen]
+    )
+    columns = [column_frame(network.decoder.columns(part)) for part in validated + outputs(test)]
+    keys = pl.concat(chain.residues for chain in [*validation, *test])
+    return job.run(
+        predictions=prediction_rows(keys.hstack(pl.concat(columns))),
+        epochs=pl.DataFrame(epochs, orient="row"),
+        weights=network.to_bytes(),
+        weight_count=network.weight_count,
+        best_epoch=best_epoch,
+    )
+
+
+def _sample(chains: Sequence[Chain], residues: int) -> list[Chain]:
+    """Short stretches from all over each split: the same ones for every radius and seed."""
+    random, sample = np.random.default_rng(0), []
+    for split, share in SAMPLE_SHARES.items():
+        places = [
+            (number, start)
+            for number, chain in enumerate(chains)
+            if chain.split == split
+            for start in range(0, len(chain.sequence) - STRETCH + 1, STRETCH)
+            if not np.isnan(chain.targets[start : start + STRETCH, :2]).any()
+        ]
+        chosen = sorted(random.permutation(len(places))[: round(share * residues / STRETCH)])
+        for number, own in itertools.groupby((places[i] for i in chosen), lambda place: place[0]):
+            rows = [start + i for _, start in own for i in range(STRETCH)]
+            chain = chains[number]
+            sample.append(
+                replace(chain, residues=chain.residues[rows], targets=chain.targets[rows])
+            )
+    return sample
+
+
+def _indices(chain: Chain) -> list[int]:
+    return (chain.residues["position"] - 1).to_list()
+
+
+def _windows(chain: Chain, radius: int) -> list[tuple[str, int, int]]:
+    """Peptides that reach no further than `radius` from any residue that they serve."""
+    served = STRETCH if radius >= WIDE_RADIUS else 1
+    windows = []
+    for first in _indices(chain)[::served]:
+        start = max(first + served - 1 - radius, 0)
+        peptide = chain.sequence[start : first + radius + 1]
+        windows.append((peptide, first - start, first - start + served))
+    return windows

@@ -1,0 +1,159 @@
+"""Whatever --model can name: a bundled network, a weights file, or a stored run."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import polars as pl
+
+from dihedb.errors import DihedbError
+from dihedb.geometry.circular import Floats
+from dihedb.locations import DATA
+from dihedb.models.residue_network import ResidueNetwork, one_hot
+from dihedb.models.residue_outputs import EIGHT_STATES, THREE_STATES, TORSIONS
+from dihedb.study.predictor_settings import check_precision, require_deep
+
+if TYPE_CHECKING:
+    from dihedb.store.store import Store
+    from dihedb.study.runs import Run
+
+BUNDLED = ("sequence", "esm", "esm-small")
+BATCH_RESIDUES = 4096
+
+
+class Predicted(NamedTuple):
+    """All residues of some sequences, end to end."""
+
+    columns: dict[str, Any]
+    outputs: Floats | None = None  # what a network's decoder makes distributions from
+
+
+@dataclass(frozen=True)
+class NetworkPredictor:
+    name: str
+    network: ResidueNetwork
+    backbone: str | None = None
+    precision: str = "auto"
+    keep_embeddings: bool = False
+    threads: int | None = None  # for the language model; None leaves PyTorch's own choice
+
+    def __call__(self, sequences: Sequence[str]) -> Predicted:
+        inputs = self._embed(sequences) if self.backbone else list(map(one_hot, sequences))
+        if inputs[0].shape[1] != self.network.shape.features:
+            raise DihedbError(
+                f"{self.name} was trained on {self.network.backbone}, and {self.backbone} is "
+                "another size. Give a copy of that model, or train a head on this one."
+            )
+        outputs = self.network.outputs(inputs)
+        return Predicted(self.network.decoder.columns(outputs), outputs)
+
+    def _embed(self, sequences: Sequence[str]) -> Sequence[Floats]:
+        from dihedb.deep.embeddings import shared_embedder
+        from dihedb.deep.hardware import limited_threads
+
+        with limited_threads(self.threads):
+            embedder = shared_embedder(self.backbone, self.precision)
+            return embedder.embed(sequences, self.keep_embeddings)
+
+
+@dataclass(frozen=True)
+class RunPredictor:
+    """The paper's models, which give point angles and nothing else."""
+
+    name: str
+    runs: Sequence[Run]
+
+    def __call__(self, sequences: Sequence[str]) -> Predicted:
+        from dihedb.study.stored import predict_from_runs
+
+        angles = predict_from_runs(self.runs, sequences)
+        return Predicted({torsion: angles.get(torsion) for torsion in TORSIONS})
+
+
+Predictor = NetworkPredictor | RunPredictor
+
+
+def load_predictor(
+    model: str | int | Path,
+    db: Store | None = None,
+    *,
+    backbone: str | None = None,
+    precision: str = "auto",
+    keep_embeddings: bool = False,
+) -> Predictor:
+    """A bundled name wins over a stored arm of that name, which `dataset/arm` still reaches."""
+    check_precision(precision)
+    name = str(model)
+    found = _find(name, db)
+    needed = found.backbone if isinstance(found, ResidueNetwork) else None
+    if backbone and not needed:
+        raise DihedbError(f"{name} reads no language model. Leave out --backbone, or use esm.")
+    if not isinstance(found, ResidueNetwork):
+        return RunPredictor(name, found)
+    if needed:
+        require_deep(f"the model {name}")
+    return NetworkPredictor(name, found, backbone or needed, precision, keep_embeddings)
+
+
+def _find(name: str, db: Store | None) -> ResidueNetwork | list[Run]:
+    if name in BUNDLED:
+        return _bundled(name)
+    if name.endswith(".safetensors"):
+        return _read(Path(name).expanduser())
+    if db is None or not db.exists():
+        raise DihedbError(
+            f"{name!r} is not a bundled model ({', '.join(BUNDLED)}) or a .safetensors file, and "
+            "there is no database to find a run in. Name one with --db."
+        )
+    from dihedb.study.stored import find_runs
+
+    runs = find_runs(db, name)
+    if runs[0].arm.partition(":")[0] in BUNDLED and runs[0].weights:
+        return ResidueNetwork.from_bytes(runs[0].weights, name)
+    return runs
+
+
+@functools.cache
+def _bundled(name: str) -> ResidueNetwork:
+    return _read(DATA / "predictors" / f"{name}.safetensors")
+
+
+def _read(path: Path) -> ResidueNetwork:
+    try:
+        return ResidueNetwork.from_bytes(path.read_bytes(), str(path))
+    except OSError as error:
+        raise DihedbError(f"cannot read the weights {path}: {error.strerror}.") from error
+
+
+def column_frame(columns: dict[str, Any]) -> pl.DataFrame:
+    """A predictor's columns with classes as letters."""
+    letters = {"ss": THREE_STATES, "dssp": EIGHT_STATES}
+    return pl.DataFrame(
+        {
+            name: pl.Series(list(letters[name])).gather(values) if name in letters else values
+            for name, values in columns.items()
+        }
+    )
+
+
+def prediction_rows(residues: pl.DataFrame) -> pl.DataFrame:
+    """From a row a residue, with entry_id, chain_id and position, to what a Run holds."""
+    kinds = [{"torsion": t, "predicted": t, "expected_error": f"{t}_error"} for t in TORSIONS]
+    kinds.append({"torsion": "class", "predicted_label": "ss"})
+    return pl.concat(
+        [
+            residues.select(
+                "entry_id",
+                "chain_id",
+                "position",
+                torsion=pl.lit(kind.pop("torsion")),
+                **{name: column for name, column in kind.items() if column in residues.columns},
+            )
+            for kind in kinds
+        ],
+        how="diagonal_relaxed",
+    )
