@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from dihedb.models.chains import Chains
@@ -47,14 +46,11 @@ def train_matcher(job: Job, residues: pl.DataFrame) -> Run:
 
 
 def _with_mates(residues: pl.DataFrame) -> Chains:
-    """Candidates are the strand residues, and any other that is some residue's partner."""
-    piece = pl.col("position").min().over("piece"), pl.col("position").max().over("piece")
+    """Strand residues are the candidates. A partner beyond a break is out of reach."""
+    first, last = pl.col("position").min().over("piece"), pl.col("position").max().over("piece")
     partner = pl.col("partner_position")
-    steps = residues.select(
-        mate=pl.when(partner.is_between(*piece)).then(partner - piece[0]).otherwise(NONE),
-        step=(partner - pl.col("position")).fill_null(0),
+    mates = residues.select(
+        pl.when(partner.is_between(first, last)).then(partner - first).otherwise(NONE)
     )
-    mates = steps["mate"].to_numpy()
-    candidates = residues["label"].eq_missing("E").to_numpy(writable=True)
-    candidates[(np.arange(len(residues)) + steps["step"].to_numpy())[mates != NONE]] = True
-    return feeding.pack(residues, mates=mates, candidates=candidates)
+    strand = residues["label"].eq_missing("E").to_numpy()
+    return feeding.pack(residues, mates=mates.to_series().to_numpy(), candidates=strand)

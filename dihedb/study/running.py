@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from dihedb.errors import DihedbError
+from dihedb.models.blas import one_blas_thread
 from dihedb.models.code import Codes
 from dihedb.parallel import Progress, Workers
 from dihedb.store.store import Store
@@ -48,7 +48,7 @@ def run_waves(
         return
     residues = load_residues(store, dataset_id)
     done, failures = len(finished), dict[str, DihedbError]()
-    with threadpool_limits(1), workers, _stopping() as stop:
+    with workers, _stopping() as stop:
         for wave in waves:
             due = [
                 replace(job, stop=stop)
@@ -145,9 +145,9 @@ def _train(job: Job, residues: pl.DataFrame) -> Run | DihedbError:
     if isinstance(job.out_of_fold, DihedbError):
         return job.out_of_fold
     trainer = pkgutil.resolve_name(ARMS[job.name].trainer or "")
-    threadpool_limits(1)  # sums split over threads would round differently
     try:
-        run: Run = trainer(job, residues)
+        with one_blas_thread():
+            run: Run = trainer(job, residues)
     except DihedbError as error:
         return error
     return run
@@ -156,7 +156,6 @@ def _train(job: Job, residues: pl.DataFrame) -> Run | DihedbError:
 def _out_of_fold(stage: tuple[Job, int], residues: pl.DataFrame) -> Codes | DihedbError:
     from dihedb.study.networks import predict_out_of_fold
 
-    threadpool_limits(1)
     try:
         return predict_out_of_fold(stage[0], residues, stage[1])
     except DihedbError as error:

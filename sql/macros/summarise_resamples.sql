@@ -52,7 +52,7 @@ draws as (
     select
         sizes.clusters,
         resamples.resample,
-        md5_number_lower(resamples.resample || '/' || sizes.place) % sizes.clusters as place
+        resample_draw(resamples.resample, sizes.place, sizes.clusters) as place
     from (select distinct clusters, place from by_cluster) as sizes
     cross join range(1000) as resamples (resample)
 ),
