@@ -1,48 +1,37 @@
-"""Reading a residue table's file, and turning each of its cells into a typed, checked value."""
+"""Turning the cells of a table of residues into typed, checked values."""
 
-import gzip
-import re
-import zlib
+import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import gemmi
 import polars as pl
 
 from dihedb.errors import DihedbError
+from dihedb.ingest.residue_table_files import read_columns as read_columns
 from dihedb.sequences.alphabet import AMINO_ACIDS
 
-PARQUET_SUFFIXES = (".parquet", ".pq")
-TEXT_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 REQUIRED = ("entry_id", "chain_id", "position", "aa", "phi", "psi")
 OPTIONAL = ("dssp", "asa")
 
 MISSING = ["", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "\\n", ".", "?"]
 LOOP_SYMBOLS = ["-", "C", "L", "~"]
 LAST_POSITION = 100_000  # titin has 35,000 residues
-HEADER_WITHIN = 50  # lines of titles and comments that may stand above the header
 DECIMALS = 4  # all that float32 holds of an angle, so Parquet and CSV give the same numbers
+TELLING = 5  # values of one chain that are enough to judge their unit by
 
 
 def read_cells(path: Path) -> pl.DataFrame:
-    """The table's columns in their types, with each row's number from 1 as `row`."""
-    try:
-        is_parquet = path.name.lower().endswith(PARQUET_SUFFIXES)
-        cells = _read_parquet(path) if is_parquet else _read_text(path)
-    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
-        cause = str(error).partition("\n")[0]
-        raise DihedbError(f"not readable as a table ({cause}). Save or copy it again.") from error
-    text = cells.select(pl.all().str.strip_chars().fill_null("")).with_row_index("row", 1)
-    text = text.filter(pl.any_horizontal(pl.exclude("row") != ""))
-    if text.is_empty():
-        raise DihedbError("the table has a header but no rows. Add one row per residue.")
+    """A residue table's columns in their types, with each row's number from 1 as `row`."""
+    text = read_columns(path, REQUIRED, OPTIONAL)
     text = text.with_columns(pl.lit("").alias(name) for name in OPTIONAL if name not in text)
     return text.with_columns(
         _entry_ids(text),
         _chain_ids(text),
         _positions(text),
-        _amino_acids(text),
+        amino_acids(text),
         _states(text),
-        *(_numbers(text, name) for name in ("phi", "psi", "asa")),
+        *(numbers(text, name) for name in ("phi", "psi", "asa")),
     )
 
 
@@ -56,52 +45,26 @@ def refuse(table: pl.DataFrame, column: str, wrong: pl.Expr | pl.Series, why: st
         raise DihedbError(f"{column} is {value} in data row {first['row']}{more}: {why}")
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().strip('"').lower())
+def all_within(column: str, limit: float, chain: Sequence[str]) -> pl.Expr:
+    """Values of a chain long enough to tell, or of a whole table, that never pass `limit`."""
+    value = pl.col(column)
+    small = value.abs().max() <= limit
+    return value.is_not_null() & (small | (small & (value.count() >= TELLING)).over(chain))
 
 
-def _find_columns(names: list[str]) -> dict[str, int]:
-    plain = [_plain(name) for name in names]
-    if absent := [name for name in REQUIRED if name not in plain]:
-        raise DihedbError(
-            f"no column {', '.join(absent)}. A residue table needs a header with "
-            f"{', '.join(REQUIRED)}; this one has {', '.join(map(repr, names))[:200]}."
-        )
-    if twice := [name for name in REQUIRED + OPTIONAL if plain.count(name) > 1]:
-        raise DihedbError(f"more than one column is named {twice[0]}. Keep one.")
-    return {name: plain.index(name) for name in REQUIRED + OPTIONAL if name in plain}
-
-
-def _read_parquet(path: Path) -> pl.DataFrame:
-    table = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-    schema = table.collect_schema()
-    columns = _find_columns(schema.names())
-    if schema.dtypes()[columns["entry_id"]].is_numeric():
-        raise DihedbError(
-            "entry_id is stored as numbers, which cannot tell 0001 from 1 or hold an id such as "
-            "1e10. Write the table again with entry_id as text."
-        )
-    return table.select(pl.nth(i).cast(pl.String).alias(n) for n, i in columns.items()).collect()
-
-
-def _read_text(path: Path) -> pl.DataFrame:
-    opener = gzip.open if path.name.lower().endswith(".gz") else open
-    with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
-        text = file.read()
-    if "\0" in text:
-        raise DihedbError("the table is not UTF-8 text (UTF-16, perhaps). Save it as CSV UTF-8.")
-    lines = text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]
-    above, separator = max(
-        ((number, separator) for number in range(len(lines)) for separator in ",\t;|"),
-        key=lambda guess: len({*map(_plain, lines[guess[0]].split(guess[1]))} & {*REQUIRED}),
+def refuse_radians(rows: pl.DataFrame, torsion: str, chain: Sequence[str]) -> None:
+    """Raise if `torsion` looks like radians in a chain, which the columns `chain` identify."""
+    turn = 2 * math.pi + 0.01
+    # A few ψ near zero are natural, so one column alone is judged only on enough values.
+    enough = pl.col(torsion).count() >= TELLING
+    both = pl.max_horizontal(pl.col("phi", "psi").abs().max()) <= turn
+    refuse(
+        rows,
+        torsion,
+        all_within(torsion, turn, chain) & (enough | both),
+        f"no {torsion} of its chain is beyond ±2π, so these look like radians. Multiply them by "
+        "180/π.",
     )
-    _find_columns(lines[above].split(separator))
-    # The header is read as a row, because Polars would rename columns that share a name.
-    table = pl.read_csv(
-        text.encode(), separator=separator, skip_lines=above, has_header=False, infer_schema=False
-    )
-    columns = _find_columns([name or "" for name in table.row(0)])
-    return table.slice(1).select(pl.nth(i).alias(name) for name, i in columns.items())
 
 
 def _entry_ids(text: pl.DataFrame) -> pl.Series:
@@ -123,20 +86,21 @@ def _chain_ids(text: pl.DataFrame) -> pl.Series:
     return ids
 
 
-def _numbers(text: pl.DataFrame, column: str) -> pl.Series:
+def numbers(text: pl.DataFrame, column: str) -> pl.Series:
+    """A column of text as floats, NULL where it says that the value is missing."""
     cells = text[column]
-    numbers = cells.cast(pl.Float64, strict=False)
-    if (numbers.is_null() & (cells != "")).any():
+    values = cells.cast(pl.Float64, strict=False)
+    if (values.is_null() & (cells != "")).any():
         # Angles and areas never reach a thousand, so a comma can only be a decimal one.
         marks = {"−": "-", "°": ""} | ({} if column == "position" else {",": "."})
-        numbers = cells.str.replace_many(marks).cast(pl.Float64, strict=False)
-        wrong = numbers.is_null() & ~cells.str.to_lowercase().is_in([*MISSING, "-"])
+        values = cells.str.replace_many(marks).cast(pl.Float64, strict=False)
+        wrong = values.is_null() & ~cells.str.to_lowercase().is_in([*MISSING, "-"])
         refuse(text, column, wrong, "not a number. Write one, or leave the cell empty.")
-    return numbers.fill_nan(None).round(DECIMALS)
+    return values.fill_nan(None).round(DECIMALS)
 
 
 def _positions(text: pl.DataFrame) -> pl.Series:
-    positions = _numbers(text, "position")
+    positions = numbers(text, "position")
     good = positions.is_between(1, LAST_POSITION) & (positions == positions.floor())
     why = f"positions are whole numbers from 1 to {LAST_POSITION:,}. Number each chain from 1."
     refuse(text, "position", ~good.fill_null(False), why)
@@ -152,7 +116,8 @@ def _one_letter(name: str) -> str | None:
     return name if name in AMINO_ACIDS else "X"
 
 
-def _amino_acids(text: pl.DataFrame) -> pl.Series:
+def amino_acids(text: pl.DataFrame) -> pl.Series:
+    """The column `aa` as one-letter codes."""
     names = text["aa"].unique().to_list()
     if any(len(name) == 1 and name.isupper() for name in names):
         refuse(

@@ -9,13 +9,13 @@ import polars as pl
 
 from dihedb.errors import DihedbError
 from dihedb.ingest.accessibility import MAXIMUM_AREA
-from dihedb.ingest.residue_table_cells import PARQUET_SUFFIXES, TEXT_SUFFIXES, read_cells, refuse
+from dihedb.ingest.residue_table_cells import all_within, read_cells, refuse, refuse_radians
+from dihedb.ingest.residue_table_files import PARQUET_SUFFIXES, TEXT_SUFFIXES
 from dihedb.sequences.alphabet import AMINO_ACIDS
 
 SUFFIXES = PARQUET_SUFFIXES + TEXT_SUFFIXES
 
 CHAIN = ("entry_id", "chain_id")
-TELLING = 5  # values of one chain that are enough to judge their unit by
 LARGEST_AREA = 1000.0  # Å²; a free tryptophan has under 400
 LARGEST_SHARE = 2.0  # relative accessibility can pass 1 at a chain's end
 GAP_ALLOWANCE = 1_000_000  # positions that gaps may add, beyond ten for each row
@@ -65,13 +65,6 @@ def _check_positions(rows: pl.DataFrame) -> None:
         )
 
 
-def _all_within(column: str, limit: float) -> pl.Expr:
-    """Values of a chain long enough to tell, or of a whole table, that never pass `limit`."""
-    value = pl.col(column)
-    small = value.abs().max() <= limit
-    return value.is_not_null() & (small | (small & (value.count() >= TELLING)).over(CHAIN))
-
-
 def _check_angles(rows: pl.DataFrame) -> None:
     for torsion in ("phi", "psi"):
         angle = pl.col(torsion)
@@ -89,18 +82,7 @@ def _check_angles(rows: pl.DataFrame) -> None:
             "angles run from -180 to 180. If these run from 0 to 360, subtract 360 from those "
             "above 180.",
         )
-    turn = 2 * math.pi + 0.01
-    # A few ψ near zero are natural, so one column alone is judged only on enough values.
-    for torsion in ("phi", "psi"):
-        enough = pl.col(torsion).count() >= TELLING
-        both = pl.max_horizontal(pl.col("phi", "psi").abs().max()) <= turn
-        refuse(
-            rows,
-            torsion,
-            _all_within(torsion, turn) & (enough | both),
-            f"no {torsion} of its chain is beyond ±2π, so these look like radians. Multiply them "
-            "by 180/π.",
-        )
+        refuse_radians(rows, torsion, CHAIN)
     ends_at_zero = (pl.col("phi").first() == 0) & (pl.col("psi").last() == 0)
     refuse(
         rows,
@@ -118,7 +100,7 @@ def _check_areas(rows: pl.DataFrame) -> None:
     refuse(
         rows,
         "asa",
-        _all_within("asa", LARGEST_SHARE) & (area != area.floor()),
+        all_within("asa", LARGEST_SHARE, CHAIN) & (area != area.floor()),
         "these look like shares of a maximum. Give areas in Å², or leave the column out.",
     )
 
