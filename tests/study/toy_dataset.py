@@ -56,7 +56,7 @@ def add_toy_dataset(db, chains=60):
     with db.write() as con:
         con.execute(
             "insert into datasets by name select 1 as dataset_id, 'toy' as dataset, 'toy' as name, "
-            "1 as version, 'true' as selection, ['experimental'] as origins, 'deposited' as labels, "
+            "1 as version, '' as selection, ['experimental'] as origins, 'deposited' as labels, "
             "'cluster' as split, 1 as split_seed, false as test_only, false as all_chains, "
             "'pyopal' as aligner, '' as inputs_digest, '' as digest"
         )

@@ -7,6 +7,7 @@ import argparse
 import functools
 import itertools
 from collections import Counter
+from pathlib import Path
 
 import polars as pl
 from paper_claims import CLAIMS, COMMON_RULES
@@ -17,56 +18,7 @@ from dihedb.study.arms import SEEDS
 DATASETS = {"By number": "enzymes-by-number", "Depositors'": "enzymes", "DSSP": "enzymes-dssp"}
 VERDICTS = ("holds", "partly", "fails", "not run")
 
-INTRODUCTION = """\
-# Replication of Harkiolakis 2026
-
-This page sets each claim of the paper (a preprint, CC BY 4.0, with data at
-doi:10.5281/zenodo.22122427) beside dihedb's figures. It is generated; the commands are at the end.
-
-The study ran three times on the same {train:,} training, {validation:,} validation and {test:,} test
-chains ({clusters:,} test clusters). Only the source of the helix and sheet labels differs:
-
-| Labels | Meaning |
-|---|---|
-| By number | A deliberate misreading: the residue numbers in HELIX and SHEET records are taken as places in the list of observed residues. It shifts the labels of every chain not numbered from 1, and of everything after a gap. |
-| Depositors' | The same records, resolved by residue identity. This is what the paper says that it uses. |
-| DSSP | Assigned from the coordinates. |
-
-The misreading is there because some of the paper's figures do not fit correct labels: β sheet has
-φ near −120°, and the paper reports a mode of −62°. **That the paper's labels were shifted in this
-way is an inference.** We had neither its code nor its chains, and the misreading does not match all
-of its figures. Other differences could move any row:
-
-- The paper has 2,588 chains, split by a hash of the id. Here no test chain has a relative in training.
-- The paper does not give its initialisation, learning rate, class codewords, convolutional
-  architecture or mixture weights. [The study](study.md) lists our choices; none was tuned toward the paper's figures.
-- β partners, and the labels behind the floor, are never misread here, and the floor's are the depositors' in all three columns.
-- There is one split. Intervals cover the choice of test clusters, not that of training chains.
-
-## Verdicts
-"""
-
-METHOD = """
-Errors are mean absolute errors in degrees on helix and sheet residues of the test split, as means
-over seeds. A signed figure is a change in error on matched seeds, against `base` unless the claim
-names another arm; negative is better. Intervals come from 1,000 resamples of the test clusters and
-are in the view `matched_differences`. A claim **holds** if all its figures pass its rule, holds
-**partly** if some do, and **fails** if none does. A figure near a rule's limit could fall either way.
-"""
-
-COMMANDS = """
-## Making this page
-
-```sh
-dihedb fetch --reference --output corpus
-dihedb ingest corpus --db study.duckdb
-dihedb dataset enzymes-by-number --like enzymes --labels by-number --db study.duckdb
-dihedb dataset enzymes-dssp --like enzymes --labels dssp --db study.duckdb
-for name in enzymes enzymes-by-number enzymes-dssp; do
-    dihedb study --dataset $name --db study.duckdb
-done
-python tests/validation/replication.py study.duckdb > docs/replication.md
-```"""
+TEMPLATE = Path(__file__).with_name("replication_template.md")
 
 
 class Results:
@@ -128,10 +80,11 @@ def short_of_seeds(db):
         "where seeds between 1 and ? and list_contains(?, dataset) group by all order by all",
         [len(SEEDS) - 1, list(DATASETS.values())],
     )
-    return [
-        f"- On `{dataset}`, with {seeds} seed{'s' * (seeds > 1)}: {arms}."
-        for dataset, seeds, arms in short.iter_rows()
-    ]
+    if short.is_empty():
+        return ""
+    return "\nThose commands use three seeds. To save time, this page has fewer for:\n" + "".join(
+        f"\n- {arms} on `{dataset}`: {seeds}." for dataset, seeds, arms in short.iter_rows()
+    )
 
 
 def page(db):
@@ -146,35 +99,27 @@ def page(db):
     counts = [
         Counter(verdict for verdict, _ in column) for column in zip(*judged.values(), strict=True)
     ]
-    parts = [
-        INTRODUCTION.format(**Counter(chains["split"]), clusters=clusters),
-        table(
-            ["Claims", *DATASETS],
-            [[v, *(str(c[v]) for c in counts)] for v in VERDICTS if any(c[v] for c in counts)],
-        ),
-        "\nThese hold with the misread labels, and fail with both kinds of correct labels:\n",
-        *(
+    tally = [[v, *(str(c[v]) for c in counts)] for v in VERDICTS if any(c[v] for c in counts)]
+    header = ["Claim", "Paper", *DATASETS, "Rule"]
+    return TEMPLATE.read_text("utf-8").format(
+        **Counter(chains["split"]),
+        clusters=clusters,
+        verdicts=table(["Claims", *DATASETS], tally),
+        reversed="\n".join(
             f"- {claim.text}"
             for claim, verdicts in judged.items()
             if [verdict for verdict, _ in verdicts] == ["holds", "fails", "fails"]
         ),
-        METHOD,
-        table(["Rule", "A figure passes if"], [[r.name, r.meaning] for r in COMMON_RULES]),
-    ]
-    for topic, claims in CLAIMS.items():
-        rows = [claim_row(claim, judged[claim]) for claim in claims]
-        parts += [f"\n## {topic}\n", table(["Claim", "Paper", *DATASETS, "Rule"], rows)]
-    parts.append(COMMANDS)
-    if short := short_of_seeds(db):
-        parts += [
-            "\nThose commands run every arm with three seeds. To save time, the database behind this "
-            "page has fewer for some arms, and none where a cell says so:\n",
-            *short,
-        ]
-    return "\n".join(parts)
+        rules=table(["Rule", "A figure passes if"], [[r.name, r.meaning] for r in COMMON_RULES]),
+        topics="\n\n".join(
+            f"## {topic}\n\n{table(header, [claim_row(claim, judged[claim]) for claim in claims])}"
+            for topic, claims in CLAIMS.items()
+        ),
+        shortfall=short_of_seeds(db),
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("db")
-    print(page(dihedb.open(parser.parse_args().db)))
+    print(page(dihedb.open(parser.parse_args().db)).rstrip())
