@@ -3,9 +3,11 @@
 import math
 
 from dihedb.models.code import Floats
-from dihedb.models.vectors import exp2, inner, load, store
+from dihedb.models.vectors import exp2, inner, load_run, store_run
 
 LOG2_E = 1 / math.log(2)
+BLOCK = 4  # positions taken at once, so that one's arithmetic fills another's waits
+_BLOCK = tuple(range(BLOCK))
 LINEAR, TANH, LOGISTIC = range(3)
 # Each one's slope as a + b·y + c·y², where y is its output.
 SLOPES = ((1.0, 0.0, 0.0), (1.0, 0.0, -1.0), (0.0, 1.0, -1.0))
@@ -13,10 +15,11 @@ SLOPES = ((1.0, 0.0, 0.0), (1.0, 0.0, -1.0), (0.0, 1.0, -1.0))
 
 @inner
 def activate(values: Floats, at: int, count: int, activation: int) -> None:
-    """In place, on `count` vectors."""
+    """In place, on `count` vectors rounded up to a BLOCK."""
     if activation == LINEAR:
         return
     # tanh(x) is 2·logistic(2x) − 1.
     scale = 2.0 if activation == TANH else 1.0
-    for i in range(at, at + count):
-        store(values, i, scale / (1.0 + exp2(load(values, i) * (-LOG2_E * scale))) + (1 - scale))
+    for i in range(at, at + count, BLOCK):
+        odds = exp2(load_run(values, i, 1, _BLOCK) * (-LOG2_E * scale))
+        store_run(values, i, 1, scale / (1.0 + odds) + (1 - scale))

@@ -6,21 +6,21 @@ of vectors: the bias, a partner term for each type, then for each type what a re
 positions from −radius to +radius around it.
 """
 
-from dihedb.models.activations import SLOPES
+from dihedb.models.activations import BLOCK, SLOPES
 from dihedb.models.code import Codes, Floats
 from dihedb.models.layout import Bounds, Positions
 from dihedb.models.vectors import (
     dot,
     inner,
+    item,
     load,
     load_run,
     repeat,
     shift,
     store,
     store_run,
-    vector,
 )
-from dihedb.sequences.alphabet import BEYOND, TYPES
+from dihedb.sequences.alphabet import TYPES
 
 PARTNERS = 1
 WINDOWS = PARTNERS + TYPES
@@ -34,9 +34,9 @@ def forward(
     bank: int,
     states: Floats,
     source: int,
+    stride: int,
     result: int,
     types: Codes,
-    start: int,
     length: int,
     window: Window,
 ) -> None:
@@ -44,54 +44,64 @@ def forward(
     taps = len(window)
     bias = load(weights, bank)
     sums = repeat(bias, window)
-    for j in range(length):
-        own = load_run(weights, bank + WINDOWS + types[start + j] * taps, 1, window)
-        sums += own * load(states, source + j)
-        store(states, result + j - taps // 2, sums)
-        sums = shift(sums, bias)
+    for block in range(0, length, BLOCK):
+        for i in range(BLOCK):  # unrolled, so that most shifts are only a change of names
+            j = block + i
+            own = load_run(weights, bank + WINDOWS + item(types, j) * taps, 1, window)
+            sums += own * load(states, source + j * stride)
+            store(states, result + j - taps // 2, sums)
+            sums = shift(sums, bias)
     for j in range(length - taps // 2, length):  # never scored, but must stay finite
         store(states, result + j, 0.0)
 
 
 @inner
-def backward(
-    weights: Floats,
+def add_gradient(
     gradient: Floats,
     bank: int,
     states: Floats,
     source: int,
+    stride: int,
     errors: int,
-    source_errors: int,
-    activation: int,
     by_type: Positions,
     type_starts: Bounds,
-    chain: int,
     window: Window,
 ) -> None:
-    """Goes type by type, so that a type's gradient is summed in registers.
-
-    The errors pass back through the `activation` that made the source, unless `source_errors`
-    is negative.
-    """
+    """Goes type by type, so that a type's gradient is summed in registers."""
     taps = len(window)
-    a, b, c = SLOPES[activation]
-    bias = vector(0.0)
+    bias = load(gradient, bank)
     for kind in range(TYPES):
         at = bank + WINDOWS + kind * taps
-        members = range(type_starts[chain * TYPES + kind], type_starts[chain * TYPES + kind + 1])
-        if len(members) == 0:
-            continue
-        if kind == BEYOND:  # its state is a constant
-            a = b = c = 0.0
         sums = load_run(gradient, at, 1, window)
-        for member in members:
-            j = by_type[member]
-            state = load(states, source + j)
-            around = load_run(states, errors + j - taps // 2, 1, window)
+        for member in range(type_starts[kind], type_starts[kind + 1]):
+            j = item(by_type, member)
             bias += load(states, errors + j)
-            sums += around * state
-            if source_errors >= 0:
-                error = dot(around, load_run(weights, at, 1, window))
-                store(states, source_errors + j, error * (a + state * (b + state * c)))
+            around = load_run(states, errors + j - taps // 2, 1, window)
+            sums += around * load(states, source + j * stride)
         store_run(gradient, at, 1, sums)
-    store(gradient, bank, load(gradient, bank) + bias)
+    store(gradient, bank, bias)
+
+
+@inner
+def backward(
+    weights: Floats,
+    bank: int,
+    states: Floats,
+    source: int,
+    errors: int,
+    activation: int,
+    types: Codes,
+    length: int,
+    window: Window,
+) -> None:
+    """Replaces the source by its errors from before the `activation` that made it."""
+    taps = len(window)
+    a, b, c = SLOPES[activation]
+    around = load_run(states, errors - taps // 2 - 1, 1, window)
+    for block in range(0, length, BLOCK):
+        for i in range(BLOCK):
+            j = block + i
+            around = shift(around, load(states, errors + j + taps // 2))
+            own = load_run(weights, bank + WINDOWS + item(types, j) * taps, 1, window)
+            state = load(states, source + j)
+            store(states, source + j, dot(around, own) * (a + state * (b + state * c)))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dihedb.models.activations import BLOCK
 from dihedb.models.chains import Chains
 from dihedb.models.code import ALL_ONES, NONE, Codes, Floats
 from dihedb.sequences.alphabet import BEYOND, TYPES
@@ -19,6 +20,7 @@ class Layout(NamedTuple):
     starts: Bounds
     types: Codes
     inputs: Codes
+    has_inputs: bool  # other than all ones
 
     type_starts: Bounds  # a part for each chain and type
     by_type: Positions
@@ -65,8 +67,9 @@ def lay_out(chains: Chains, pad: int, reach: int) -> Layout:
     partnered = partners != NONE
     return Layout(
         starts,
-        types,
+        np.append(types, np.full(BLOCK, BEYOND, np.int8)),  # kernels read whole blocks
         np.where(inputs == NONE, np.int8(ALL_ONES), inputs),
+        bool((inputs != NONE).any()),
         _bounds(chain.astype(np.int64) * TYPES + types, count * TYPES),
         within[np.lexsort((types, chain))],
         _bounds(chain[kept_scored], count),

@@ -10,13 +10,17 @@ from dihedb.models.code import ALL_ONES, BINS, CODEWORDS, SLOTS, Codes, Floats
 from dihedb.models.vectors import (
     LANES,
     absolute,
+    dot,
     exp2,
     inner,
+    item,
     load,
+    load_run,
     log1p,
     max_lanes,
     maximum,
     store,
+    store_run,
     sum_lanes,
     vector,
     vectors_in,
@@ -27,6 +31,7 @@ ROW_FLOATS = 80  # room for the 72 bins in whole vectors of any width
 ROW = ROW_FLOATS // LANES
 SLOT_VECTORS = vectors_in(SLOTS)
 BIN_VECTORS = vectors_in(BINS)
+_GROUP = tuple(range(3 if SLOT_VECTORS % 3 == 0 else SLOT_VECTORS))  # taken at once
 
 
 def _rows(table: Floats) -> Floats:
@@ -45,14 +50,15 @@ def slot_loss(
     """Binary cross-entropy against codewords, summed over slots and `count` residues."""
     total = vector(0.0)
     for row in range(count):
-        for v in range(SLOT_VECTORS):
-            logit = load(logits, row * ROW + v)
-            bit = load(CODE_ROWS, targets[first + row] * ROW + v)
-            weight = load(CODE_ROWS, ALL_ONES * ROW + v) * weights[first + row]
+        target = item(targets, first + row)
+        for v in range(0, SLOT_VECTORS, len(_GROUP)):
+            logit = load_run(logits, row * ROW + v, 1, _GROUP)
+            bit = load_run(CODE_ROWS, target * ROW + v, 1, _GROUP)
+            weight = load_run(CODE_ROWS, ALL_ONES * ROW + v, 1, _GROUP) * weights[first + row]
             odds = exp2(absolute(logit) * -LOG2_E)  # of the less likely value
-            total += weight * (maximum(logit, 0.0) - logit * bit + log1p(odds))
+            total += dot(weight, maximum(logit, 0.0) - logit * bit + log1p(odds))
             probability = where_positive(logit, 1.0, odds) / (1.0 + odds)
-            store(errors, row * ROW + v, weight * (probability - bit))
+            store_run(errors, row * ROW + v, 1, weight * (probability - bit))
     return float(sum_lanes(total))
 
 

@@ -24,11 +24,11 @@ from dihedb.models.layout import Layout, lay_out, longest
 from dihedb.models.losses import ROW_FLOATS, SLOT_VECTORS, bin_loss, slot_loss
 from dihedb.models.network import Network, Order, Places, Weights
 from dihedb.models.settings import Settings
-from dihedb.models.trunk import SOURCE_LINES, Plan, trunk_backward, trunk_forward
+from dihedb.models.trunk import Plan, state_vectors, trunk_backward, trunk_forward
 from dihedb.models.vectors import LANES, aligned
 from dihedb.sequences.alphabet import TYPES
 
-INITIAL_SPREAD = 0.1  # of a layer's sum over the window
+INITIAL_SPREAD = 1.0  # of a layer's sum over the window
 PREDICT, EVALUATE, DIFFERENTIATE, TRAIN = range(4)
 NO_OUTPUTS = np.empty((0, 0), np.float32)
 
@@ -140,8 +140,7 @@ class PerType(Network[Data]):
         # One type left makes every partner the same, and none makes it NONE.
         partners = np.minimum(chains.partners, self.partner_types - 1)
         layout = lay_out(replace(chains, partners=partners), radius, radius * plan.steps)
-        line = longest(layout.starts) + 2 * radius
-        states = aligned((SOURCE_LINES + plan.planes * plan.steps) * line * LANES)
+        states = aligned(state_vectors(plan, longest(layout.starts)) * LANES)
         rows = heads.tiled(max(longest(layout.scored_starts), BINS))
         return Data(
             layout, states, aligned(heads.SHEETS * rows * ROW_FLOATS).reshape(heads.SHEETS, -1)

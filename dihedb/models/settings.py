@@ -21,7 +21,7 @@ RANGES = {
     "max_epochs": (1, 100_000),
 }
 PER_TYPE_ONLY = ("layers", "radius", "width", "activation", "head", "passes", "partner")
-LEARNING_RATES = {"per-type": 0.002, "conv": 0.001, "matcher": 0.002}
+LEARNING_RATES = {"per-type": 0.005, "conv": 0.001, "matcher": 0.002}
 
 
 @dataclass(frozen=True)

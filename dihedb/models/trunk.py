@@ -1,21 +1,21 @@
 """The per-type layers of one chain, plane by plane, through every recurrent pass.
 
-`states` holds lines of one vector a position, with a margin at each end: two for errors, which
-take turns, one for the last layer's result, and for each plane the source of every step.
+`states` holds a vector of ones, then lines of one vector a position with a margin at each end: one
+for the last step's result, and for each plane the source of every step. Going backward, errors
+replace them in place.
 """
 
 from typing import NamedTuple
 
-from dihedb.models.activations import LINEAR, LOGISTIC, activate
+from dihedb.models.activations import BLOCK, LOGISTIC, activate
 from dihedb.models.code import Floats
-from dihedb.models.layers import PARTNERS, WINDOWS, Window, backward, forward
+from dihedb.models.layers import PARTNERS, WINDOWS, Window, add_gradient, backward, forward
 from dihedb.models.layout import Layout
 from dihedb.models.losses import CODE_ROWS, ROW, SLOT_VECTORS
-from dihedb.models.vectors import inner, load, store
+from dihedb.models.vectors import inner, item, load, store
 from dihedb.sequences.alphabet import BEYOND, TYPES
 
-RESULT_LINE = 2
-SOURCE_LINES = 3
+ONES = 0
 
 
 class Plan(NamedTuple):
@@ -27,16 +27,8 @@ class Plan(NamedTuple):
     head: int
 
 
-@inner
-def bank_of(plan: Plan, plane: int, step: int) -> int:
-    return (plane * plan.layers + step % plan.layers) * (WINDOWS + TYPES * len(plan.window))
-
-
-@inner
-def activation_before(plan: Plan, step: int) -> int:
-    if step == 0:
-        return LINEAR
-    return plan.activation if step % plan.layers else LOGISTIC
+def state_vectors(plan: Plan, length: int) -> int:
+    return (1 + plan.planes * plan.steps) * (length + 2 * (len(plan.window) // 2 + BLOCK))
 
 
 @inner
@@ -44,33 +36,33 @@ def trunk_forward(
     plan: Plan, weights: Floats, layout: Layout, chain: int, states: Floats, logits: Floats
 ) -> None:
     """Fills a row of `logits` for each scored residue."""
-    start = layout.starts[chain]
-    length = layout.starts[chain + 1] - start
-    radius = len(plan.window) // 2
-    line = length + 2 * radius
-    first = layout.scored_starts[chain]
-    beyond = chain * TYPES + BEYOND
+    start, first, beyond = layout.starts[chain], layout.scored_starts[chain], chain * TYPES + BEYOND
+    length, types = layout.starts[chain + 1] - start, layout.types[start:]
+    margin = len(plan.window) // 2 + BLOCK
+    line = length + 2 * margin
+    store(states, ONES, 1.0)
     for plane in range(plan.planes):
         v = plane % SLOT_VECTORS
-        source = (SOURCE_LINES + plane * plan.steps) * line + radius
-        for j in range(length):
-            store(states, source + j, load(CODE_ROWS, layout.inputs[start + j] * ROW + v))
+        result = (1 + plane * plan.steps) * line + margin
+        source, stride = (result, 1) if layout.has_inputs else (ONES, 0)
+        for j in range(length * stride):
+            store(states, source + j, load(CODE_ROWS, item(layout.inputs, start + j) * ROW + v))
         for step in range(plan.steps):
             last = step == plan.steps - 1
-            result = RESULT_LINE * line + radius if last else source + line
+            result = margin if last else result + line
             bank = bank_of(plan, plane, step)
-            forward(weights, bank, states, source, result, layout.types, start, length, plan.window)
+            forward(weights, bank, states, source, stride, result, types, length, plan.window)
             for i in range(layout.partnered_starts[chain], layout.partnered_starts[chain + 1]):
-                at = result + layout.partnered[i]
-                term = load(weights, bank + PARTNERS + layout.partners[i])
+                at = result + item(layout.partnered, i)
+                term = load(weights, bank + PARTNERS + item(layout.partners, i))
                 store(states, at, load(states, at) + term)
             if not last:
                 activate(states, result, length, activation_before(plan, step + 1))
                 for i in range(layout.type_starts[beyond], layout.type_starts[beyond + 1]):
-                    store(states, result + layout.by_type[i], 1.0)
-            source = result
+                    store(states, result + item(layout.by_type, i), 1.0)
+            source, stride = result, 1
         for row in range(layout.scored_starts[chain + 1] - first):
-            logit = load(states, source + layout.scored[first + row])
+            logit = load(states, result + item(layout.scored, first + row))
             if plane != v:
                 logit += load(logits, row * ROW + v)
             store(logits, row * ROW + v, logit)
@@ -87,36 +79,47 @@ def trunk_backward(
     logit_errors: Floats,
 ) -> None:
     """Follows `trunk_forward` on the same chain."""
-    radius = len(plan.window) // 2
-    line = layout.starts[chain + 1] - layout.starts[chain] + 2 * radius
-    first = layout.scored_starts[chain]
-    for j in range(radius):
-        store(states, line + j, 0.0)
-        store(states, 2 * line - 1 - j, 0.0)
+    start, first = layout.starts[chain], layout.scored_starts[chain]
+    length, types = layout.starts[chain + 1] - start, layout.types[start:]
+    by_type, groups = layout.by_type, layout.type_starts[chain * TYPES :]
+    window = plan.window
+    margin = len(window) // 2 + BLOCK
+    line = length + 2 * margin
     for plane in range(plan.planes):
         v = plane % SLOT_VECTORS
-        errors, spare = radius, line + radius
-        for j in range(line):
+        errors = margin
+        for j in range(1, line):
             store(states, j, 0.0)
         for row in range(layout.scored_starts[chain + 1] - first):
-            store(states, errors + layout.scored[first + row], load(logit_errors, row * ROW + v))
+            at = errors + item(layout.scored, first + row)
+            store(states, at, load(logit_errors, row * ROW + v))
         for step in range(plan.steps - 1, -1, -1):
             bank = bank_of(plan, plane, step)
             for i in range(layout.partnered_starts[chain], layout.partnered_starts[chain + 1]):
-                at = bank + PARTNERS + layout.partners[i]
-                store(gradient, at, load(gradient, at) + load(states, errors + layout.partnered[i]))
-            backward(
-                weights,
-                gradient,
-                bank,
-                states,
-                (SOURCE_LINES + plane * plan.steps + step) * line + radius,
-                errors,
-                spare if step else -1,
-                activation_before(plan, step),
-                layout.by_type,
-                layout.type_starts,
-                chain,
-                plan.window,
-            )
-            errors, spare = spare, errors
+                at = bank + PARTNERS + item(layout.partners, i)
+                error = load(states, errors + item(layout.partnered, i))
+                store(gradient, at, load(gradient, at) + error)
+            source, stride = (1 + plane * plan.steps + step) * line + margin, 1
+            if step == 0 and not layout.has_inputs:
+                source, stride = ONES, 0
+            add_gradient(gradient, bank, states, source, stride, errors, by_type, groups, window)
+            if step > 0:
+                activation = activation_before(plan, step)
+                backward(weights, bank, states, source, errors, activation, types, length, window)
+                errors = source
+                # States beyond the chain's ends are constants.
+                for i in range(groups[BEYOND], groups[BEYOND + 1]):
+                    store(states, errors + item(by_type, i), 0.0)
+                for j in range(margin):
+                    store(states, errors - 1 - j, 0.0)
+                    store(states, errors + length + j, 0.0)
+
+
+@inner
+def bank_of(plan: Plan, plane: int, step: int) -> int:
+    return (plane * plan.layers + step % plan.layers) * (WINDOWS + TYPES * len(plan.window))
+
+
+@inner
+def activation_before(plan: Plan, step: int) -> int:
+    return plan.activation if step % plan.layers else LOGISTIC

@@ -114,6 +114,14 @@ def _each(function: Callable[..., Any], *runs: list[Any]) -> list[Any]:
     return [function(*(run[i % len(run)] for run in runs)) for i in range(count)]
 
 
+def _apply(instruction: Callable[..., Any], a: list[Any], b: list[Any]) -> list[Any]:
+    return _each(lambda x, y: instruction(x, y, flags=_FUSE), a, b)
+
+
+def _extreme(builder: Any, comparison: str, a: list[Any], b: list[Any]) -> list[Any]:
+    return _each(lambda x, y: builder.select(builder.fcmp_ordered(comparison, x, y), x, y), a, b)
+
+
 def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
@@ -122,7 +130,7 @@ def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 
 def _arithmetic(symbol: Any, instruction: str) -> None:
     def emit(builder: Any, a: Any, b: Any) -> Any:
-        return _each(lambda x, y: getattr(builder, instruction)(x, y, flags=_FUSE), a, b)
+        return _apply(getattr(builder, instruction), a, b)
 
     type_callable(symbol)(lambda context: lambda a, b: _longest(a, b))
     for kinds in (Run, Run), (Run, types.Float), (types.Float, Run):
@@ -195,7 +203,7 @@ def shift(builder: Any, values: Any, last: Any) -> Any:
 @_operation(lambda a, b: Run(1))
 def dot(builder: Any, a: Any, b: Any) -> Any:
     """The sum of two runs' products, in three interleaved parts so as not to wait on each add."""
-    products = _each(lambda x, y: builder.fmul(x, y, flags=_FUSE), a, b)
+    products = _apply(builder.fmul, a, b)
 
     def total(terms: list[Any]) -> Any:
         return reduce(lambda x, y: builder.fadd(x, y, flags=_FUSE), terms)
@@ -205,7 +213,7 @@ def dot(builder: Any, a: Any, b: Any) -> Any:
 
 @_operation(lambda a, b: _longest(a, b))
 def maximum(builder: Any, a: Any, b: Any) -> Any:
-    return _each(lambda x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y), a, b)
+    return _extreme(builder, ">", a, b)
 
 
 @_operation(lambda test, a, b: _longest(test, a, b))
@@ -216,9 +224,9 @@ def where_positive(builder: Any, test: Any, a: Any, b: Any) -> Any:
     return _each(choose, test, a, b)
 
 
-@_operation(lambda value: Run(1))
-def absolute(builder: Any, value: Any) -> Any:
-    return [_llvm(builder, "fabs", _VECTOR, *value)]
+@_operation(lambda values: values)
+def absolute(builder: Any, values: Any) -> Any:
+    return [_llvm(builder, "fabs", _VECTOR, value) for value in values]
 
 
 @_operation(lambda value: Run(1))
@@ -236,8 +244,14 @@ def max_lanes(builder: Any, value: Any) -> Any:
     return _llvm(builder, "vector.reduce.fmax", _FLOAT, *value)
 
 
-def _constant(number: float) -> Any:
-    return _VECTOR([float(number)] * LANES)
+@_operation(lambda array, at: types.intp)
+def item(builder: Any, array: Any, at: Any) -> Any:
+    """A signed integer, without the test for a negative index that `array[at]` pays for."""
+    return builder.sext(builder.load(builder.gep(array, [at])), at.type)
+
+
+def _constant(number: float) -> list[Any]:
+    return [_VECTOR([float(number)] * LANES)]
 
 
 def _polynomial(builder: Any, x: Any, function: Any, degree: int, domain: list[float]) -> Any:
@@ -245,27 +259,28 @@ def _polynomial(builder: Any, x: Any, function: Any, degree: int, domain: list[f
     fitted = np.polynomial.Chebyshev.interpolate(function, degree, domain)
     terms = fitted.convert(kind=np.polynomial.Polynomial).coef[::-1]
     return reduce(
-        lambda total, term: builder.fadd(builder.fmul(total, x, flags=_FUSE), term, flags=_FUSE),
+        lambda total, term: _apply(builder.fadd, _apply(builder.fmul, total, x), term),
         map(_constant, terms),
     )
 
 
-@_operation(lambda value: Run(1))
-def exp2(builder: Any, value: Any) -> Any:
+@_operation(lambda values: values)
+def exp2(builder: Any, x: Any) -> Any:
     """2^x to 3 parts in 10⁷, for x held within ±60 so that nothing made of it is subnormal."""
-    (x,) = value
-    for comparison, limit in (">", _constant(-60)), ("<", _constant(60)):
-        x = builder.select(builder.fcmp_ordered(comparison, x, limit), x, limit)
+    x = _extreme(builder, "<", _extreme(builder, ">", x, _constant(-60)), _constant(60))
     # Adding 1.5 × 2²³ rounds to a whole number and leaves it in the lowest bits.
     rounder = _constant(1.5 * 2**23)
-    shifted = builder.fadd(x, rounder, flags=_FUSE)
-    rest = builder.fsub(x, builder.fsub(shifted, rounder, flags=_FUSE), flags=_FUSE)
-    exponent = builder.shl(builder.bitcast(shifted, _INTEGERS), _INTEGERS([23] * LANES))
-    power = builder.bitcast(_polynomial(builder, rest, np.exp2, 5, [-0.5, 0.5]), _INTEGERS)
-    return [builder.bitcast(builder.add(power, exponent), _VECTOR)]
+    shifted = _apply(builder.fadd, x, rounder)
+    rest = _apply(builder.fsub, x, _apply(builder.fsub, shifted, rounder))
+
+    def scaled(power: Any, whole: Any) -> Any:
+        exponent = builder.shl(builder.bitcast(whole, _INTEGERS), _INTEGERS([23] * LANES))
+        return builder.bitcast(builder.add(builder.bitcast(power, _INTEGERS), exponent), _VECTOR)
+
+    return _each(scaled, _polynomial(builder, rest, np.exp2, 5, [-0.5, 0.5]), shifted)
 
 
-@_operation(lambda value: Run(1))
-def log1p(builder: Any, value: Any) -> Any:
+@_operation(lambda values: values)
+def log1p(builder: Any, x: Any) -> Any:
     """ln(1 + x) to 2 × 10⁻⁶, for x from 0 to 1 only."""
-    return [_polynomial(builder, value[0], np.log1p, 6, [0, 1])]
+    return _polynomial(builder, x, np.log1p, 6, [0, 1])
