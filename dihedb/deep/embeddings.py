@@ -30,7 +30,7 @@ class Embedder:
     def __init__(self, name: str, precision: Precision = "auto") -> None:
         self.name = name
         self._precision = precision
-        self._folder = cache_folder() / "embeddings" / _cache_name(name)
+        self._cache_name = _cache_name(name)
         self._model: Esm | None = None
         self._lock = threading.RLock()  # runs on other threads wait, then read the cache
         self.batch_residues = BATCH_RESIDUES.get(best_device().type, ACCELERATOR_BATCH_RESIDUES)
@@ -42,7 +42,8 @@ class Embedder:
         return self._model
 
     def path(self, sequence: str) -> Path:
-        return self._folder / f"{hashlib.sha256(sequence.encode()).hexdigest()}.npy"
+        digest = hashlib.sha256(sequence.encode()).hexdigest()
+        return cache_folder() / "embeddings" / self._cache_name / f"{digest}.npy"
 
     def embed(self, sequences: Sequence[str], keep: bool = True) -> list[States]:
         """The states of each sequence, in order. New ones join the cache if `keep`."""
@@ -85,7 +86,7 @@ class Embedder:
 
     def _keep(self, key: str, states: States) -> None:
         try:
-            self._folder.mkdir(parents=True, exist_ok=True)
+            self.path(key).parent.mkdir(parents=True, exist_ok=True)
             with replacing(self.path(key)) as path:
                 np.save(path, states)
         except OSError as error:

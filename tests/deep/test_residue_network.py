@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+torch = pytest.importorskip("torch")
+
+from dihedb.deep.heads import ResidueHeads, residue_targets  # noqa: E402
+from dihedb.deep.residue_network import TrainableNetwork  # noqa: E402
+from dihedb.deep.residue_training import Batcher, Example, Schedule, fit  # noqa: E402
+from dihedb.geometry.circular import distance  # noqa: E402
+from dihedb.models.calibration import error_knots  # noqa: E402
+from dihedb.models.residue_network import ResidueNetwork, Shape, one_hot  # noqa: E402
+from dihedb.models.residue_outputs import MIXTURE, OUTPUTS  # noqa: E402
+
+
+@pytest.mark.parametrize(
+    "shape", [Shape(21, 16, 8, [1, 2, 8, 1], [2]), Shape(5, 16, 0, [0, 0], [])], ids=str
+)
+def test_numpy_runs_each_chain_as_pytorch_runs_them_packed(shape):
+    random = np.random.default_rng(0)
+    twin = TrainableNetwork(shape, random).requires_grad_(False)
+    for weights in twin.parameters():
+        weights[:] = torch.from_numpy(random.normal(0, 0.2, weights.shape)).half()
+    chains = [random.normal(size=(n, shape.features)).astype("f") for n in (30, 1, 7)]
+    examples = [Example(chain, np.zeros((len(chain), 5), "f")) for chain in chains]
+    batcher = Batcher(shape, examples, standardise=True)
+    batcher._dtype = torch.float32
+    ((inputs, members, _),) = batcher(examples)
+    expected = twin(inputs.cpu(), members.cpu())[members.cpu().any(1)].numpy()
+
+    arrays = twin.arrays() | {"centre": batcher.centre, "scale": batcher.scale}
+    network = ResidueNetwork.from_bytes(ResidueNetwork(shape, arrays).to_bytes(), "twin")
+    assert network.weight_count == sum(weights.numel() for weights in twin.parameters())
+    assert network.outputs(chains) == pytest.approx(expected, abs=1e-4)
+    assert network.outputs(chains[2:]) == pytest.approx(expected[-7:], abs=1e-4)
+
+
+def test_the_ramachandran_loss_is_scipys_density_and_marginal_where_an_angle_is_unknown():
+    heads = ResidueHeads(4).requires_grad_(False)
+    outputs = torch.randn(1, OUTPUTS, generator=torch.Generator().manual_seed(0))
+    shares = outputs[0, MIXTURE].softmax(0).numpy()
+    components = stats.vonmises(heads.log_kappas.exp().numpy(), heads.means.numpy())
+    phi, psi = components.pdf(np.radians([[-70], [135]]))
+    for angle, density in ((135, shares @ (phi * psi)), (np.nan, shares @ phi)):
+        targets = torch.from_numpy(residue_targets([-70], [angle], [None], [None], [np.nan]))
+        assert heads.loss(outputs, targets).item() == pytest.approx(-np.log(density), abs=1e-3)
+
+
+def test_training_learns_angles_that_a_neighbour_decides():
+    random = np.random.default_rng(0)
+
+    def example():
+        sequence = "".join(random.choice(list("AV"), 200))
+        sheet = np.roll([aa == "V" for aa in sequence], 3)
+        phi, psi = random.normal(np.where(sheet, [[-120], [175]], [[-63], [-42]]), 5)
+        labels = np.where(sheet, "E", "H").tolist()
+        return Example(one_hot(sequence), residue_targets(phi, psi, labels, labels, sheet * 0.5))
+
+    shape, schedule = Shape(21, 16, 4, [1], []), Schedule(6, 0.05, 0, 0.1, 0)
+    network, epochs, _ = fit(
+        shape, schedule, [example] * 150, [example] * 5, random, standardise=False
+    )
+    inputs, targets = example()
+    columns = network.decoder.columns(network.outputs([inputs])[3:])
+    assert len(epochs) == 6
+    assert distance(columns["psi"], targets[3:, 1]).mean() < 6
+    assert np.array_equal(columns["ss"], targets[3:, 3])
+    assert np.abs(columns["rsa"] - targets[3:, 4]).mean() < 0.05
+
+
+def test_calibration_finds_errors_that_are_half_again_as_large_as_claimed():
+    random = np.random.default_rng(0)
+    claimed = random.uniform(4, 40, 40_000)
+    knots = error_knots(claimed, random.exponential(1.5 * claimed))
+    assert np.interp([10, 30], *knots) == pytest.approx([15, 45], rel=0.05)
