@@ -6,14 +6,14 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dihedb.errors import DihedbError
 from dihedb.files import replacing
-from dihedb.store.formats import TableFormat, printable, write_frame
+from dihedb.store.formats import TableFormat, printable, write_frames
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,9 +27,17 @@ def note(text: str) -> None:
     print(*map(printable, text.splitlines()), sep="\n", file=sys.stderr)
 
 
-def show(frame: pl.DataFrame, format: TableFormat | None = None, output: Path | None = None) -> None:
+def show(
+    frame: pl.DataFrame, format: TableFormat | None = None, output: Path | None = None
+) -> None:
+    show_frames([frame], format, output)
+
+
+def show_frames(
+    frames: Iterable[pl.DataFrame], format: TableFormat | None, output: Path | None
+) -> None:
     with destination(format, output) as (format, path):
-        write_frame(frame, format, path)
+        write_frames(frames, format, path)
 
 
 @contextmanager

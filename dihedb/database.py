@@ -9,7 +9,15 @@ if TYPE_CHECKING:
     from dihedb.ingest import pipeline, removal
     from dihedb.reports import page, tables
     from dihedb.reports import ramachandran as plots
-    from dihedb.study import checking, datasets, experiments, exporting, scoring, training
+    from dihedb.study import (
+        checking,
+        datasets,
+        experiments,
+        exporting,
+        fold_runs,
+        scoring,
+        training,
+    )
 
 
 class Database(Store):
@@ -24,6 +32,7 @@ class Database(Store):
         study = experiments.study
         score = scoring.score
         check = checking.check
+        fold_dataset = fold_runs.fold_dataset
         report = tables.report
         html = page.html
         ramachandran = plots.ramachandran
@@ -36,6 +45,7 @@ class Database(Store):
         study = Method("study.experiments:study")
         score = Method("study.scoring:score")
         check = Method("study.checking:check")
+        fold_dataset = Method("study.fold_runs:fold_dataset")
         report = Method("reports.tables:report")
         html = Method("reports.page:html")
         ramachandran = Method("reports.ramachandran:ramachandran")

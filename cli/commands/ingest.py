@@ -21,6 +21,10 @@ def ingest(
         bool,
         typer.Option("--replace", help="Let these files take ids that other files already hold."),
     ] = False,
+    ids_from_paths: Annotated[
+        bool,
+        typer.Option("--ids-from-paths", help="Name entries by their path, not by the id inside."),
+    ] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -30,6 +34,7 @@ def ingest(
             paths,
             strict=strict,
             replace=replace,
+            ids_from_paths=ids_from_paths,
             jobs=jobs,
             scheduler=scheduler,
             on_progress=advance,

@@ -31,18 +31,22 @@ class Connection:
         self.raw = raw
 
     def execute(self, query: str, params: Parameters = None, **frames: pl.DataFrame) -> None:
-        with self._result(query, params, frames):
-            pass
+        with self._naming(frames):
+            self.raw.execute(query, params)
 
     def frame(self, query: str, params: Parameters = None, **frames: pl.DataFrame) -> pl.DataFrame:
-        with self._result(query, params, frames) as result:
-            return result.pl()
+        """The query's rows; an empty frame for a statement that returns none."""
+        import polars as pl
+
+        with self._naming(frames):
+            rows = self.raw.sql(query, params=params)
+            return pl.DataFrame() if rows is None else rows.pl()
 
     def rows(
         self, query: str, params: Parameters = None, **frames: pl.DataFrame
     ) -> list[tuple[Any, ...]]:
-        with self._result(query, params, frames) as result:
-            return result.fetchall()
+        with self._naming(frames):
+            return self.raw.execute(query, params).fetchall()
 
     def value(self, query: str, params: Parameters = None, **frames: pl.DataFrame) -> Any:
         """The first column of the first row, or None if there is no row."""
@@ -58,11 +62,9 @@ class Connection:
             )
 
     @contextmanager
-    def _result(
-        self, query: str, params: Parameters, frames: Mapping[str, pl.DataFrame]
-    ) -> Iterator[duckdb.DuckDBPyConnection]:
+    def _naming(self, frames: Mapping[str, pl.DataFrame]) -> Iterator[None]:
         for name, frame in frames.items():
             self.raw.register(name, frame.to_arrow())
-        yield self.raw.execute(query, params)
+        yield
         for name in frames:
             self.raw.unregister(name)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import enum
+import itertools
 import re
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +17,7 @@ from dihedb.store.connection import Connection, literal, quote
 if TYPE_CHECKING:
     import polars as pl
 
+_MEASURED_ROWS = 50_000  # which set the widths of a table; the rest are streamed
 _FLOATS = ("FLOAT", "DOUBLE")
 _NUMBERS = re.compile(r"(FLOAT|DOUBLE|DECIMAL.*|.*INT|U?INTEGER)$")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -38,6 +41,8 @@ class TableFormat(enum.StrEnum):
 
 def printable(text: str) -> str:
     """`text` with control characters spelled out, so that it cannot steer a terminal."""
+    if text.isprintable():
+        return text
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
@@ -48,9 +53,22 @@ def write_query(con: Connection, query: str, format: TableFormat, path: Path) ->
         _write(rows, format, path)
 
 
-def write_frame(frame: pl.DataFrame, format: TableFormat, path: Path) -> None:
-    with duckdb.connect() as raw:
-        _write(raw.from_arrow(frame.fill_nan(None).to_arrow()), format, path)
+def write_frames(frames: Iterable[pl.DataFrame], format: TableFormat, path: Path) -> None:
+    """Write one or more frames of one schema. Several wait on disk, so that memory is bounded."""
+    tables = (frame.fill_nan(None).to_arrow() for frame in frames)
+    first, second = next(tables), next(tables, None)
+    with duckdb.connect() as raw, tempfile.TemporaryDirectory() as folder:
+        raw.execute("set enable_progress_bar = false")
+        if second is None:
+            _write(raw.from_arrow(first), format, path)
+            return
+        from pyarrow.parquet import ParquetWriter
+
+        spool = str(Path(folder, "rows.parquet"))
+        with ParquetWriter(spool, first.schema, compression=None, use_dictionary=False) as writer:
+            for table in itertools.chain([first, second], tables):
+                writer.write_table(table)
+        _write(raw.read_parquet(spool), format, path)
 
 
 def _write(rows: duckdb.DuckDBPyRelation, format: TableFormat, path: Path) -> None:
@@ -86,21 +104,21 @@ def _text(rows: duckdb.DuckDBPyRelation, *, markdown: bool) -> Iterator[str]:
     kinds = [str(kind) for kind in rows.types]
     numeric = [bool(_NUMBERS.match(kind)) for kind in kinds]
     as_text = ", ".join(_readable(f"#{place}", kind) for place, kind in enumerate(kinds, 1))
-    header, *body = [
+    result = rows.project(as_text).iter_rows()
+    lines = (
         [_cell(cell or "", markdown=markdown) for cell in row]
-        for row in [rows.columns, *rows.project(as_text).fetchall()]
-    ]
-    widths = [max(3, *map(len, column)) for column in zip(header, *body, strict=True)]
+        for row in itertools.chain([rows.columns], result)
+    )
+    header, *measured = itertools.islice(lines, _MEASURED_ROWS)
+    widths = [max(3, *map(len, column)) for column in zip(header, *measured, strict=True)]
     rule = [
         "-" * (width - 1) + (":" if right and markdown else "-")
         for width, right in zip(widths, numeric, strict=True)
     ]
-    for row in [header, rule, *body]:
-        cells = [
-            cell.rjust(width) if right else cell.ljust(width)
-            for cell, width, right in zip(row, widths, numeric, strict=True)
-        ]
-        yield f"| {' | '.join(cells)} |\n" if markdown else "  ".join(cells).rstrip() + "\n"
+    cells = [f"{{:{'>' if right else '<'}{w}}}" for w, right in zip(widths, numeric, strict=True)]
+    layout = f"| {' | '.join(cells)} |" if markdown else "  ".join(cells)
+    for row in itertools.chain([header, rule], measured, lines):
+        yield layout.format(*row).rstrip() + "\n"
 
 
 def _readable(value: str, kind: str) -> str:

@@ -58,8 +58,6 @@ class Store:
             )
         with self._open(write=False) as con:
             version, current = schema.state(con, self.path)
-            if not version:
-                raise DihedbError(f"{self.path} holds nothing yet: run `dihedb ingest PATH`.")
             # A write-protected file with the right tables can do with the views that it has.
             frozen = version == schema.format_version() and not os.access(self.path, os.W_OK)
             if current or frozen:

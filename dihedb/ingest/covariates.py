@@ -1,0 +1,60 @@
+"""An entry's row: what kind of thing it is, and the conditions of its experiment."""
+
+import re
+
+import gemmi
+
+from dihedb.ingest.records import Records
+
+_CRYSTAL = re.compile(r"X-RAY|NEUTRON|ELECTRON (CRYSTALLOGRAPHY|DIFFRACTION)")
+_EXPERIMENT = re.compile(r"DIFFRACTION|CRYSTALLOGRAPHY|X-RAY|NMR|MICROSCOPY|SCATTERING")
+_PLDDT = re.compile(r"PLDDT|ALPHAFOLD|COLABFOLD|ESMFOLD|OPENFOLD|OMEGAFOLD|BOLTZ\b|CHAI-1")
+_PREDICTION = re.compile(r"THEORETICAL|PREDICT|MODELLER|SWISS-MODEL|ROSETTA|PFRMAT")
+_SIMULATION = re.compile(r"CHARMM|GROMACS|NAMD|\bAMBER|OPENMM|TRJCONV|MDTRAJ|MDANALYSIS|\bT= *\d")
+
+
+def origin(records: Records) -> str:
+    """Only a stated method makes an entry experimental: a cell or a resolution can be inherited."""
+    method = records.method or ""
+    if _EXPERIMENT.search(method):
+        return "experimental"
+    if _PREDICTION.search(method) or _PLDDT.search(records.provenance):
+        return "predicted"
+    if _SIMULATION.search(method + records.provenance):
+        return "simulation"
+    return "predicted" if _PREDICTION.search(records.title or "") else "unknown"
+
+
+def holds_plddt(records: Records) -> bool:
+    """Whether the B-factor column is a predictor's confidence."""
+    return origin(records) == "predicted" and bool(_PLDDT.search(records.provenance))
+
+
+def covariates(records: Records, structure: gemmi.Structure) -> dict[str, object]:
+    kind = origin(records)
+    crystal = kind == "experimental" and bool(_CRYSTAL.search(records.method or ""))
+    cell = structure.cell.parameters
+    # NMR, cryo-EM and predicted entries carry a dummy cell, and a simulation's is its box.
+    has_cell = (crystal or (kind == "unknown")) and min(cell[:3]) > 1
+    group = structure.find_spacegroup() if has_cell else None
+    names = ("a", "b", "c", "alpha", "beta", "gamma")
+    return {
+        "origin": kind,
+        "method": records.method,
+        "crystal": crystal,
+        "resolution": records.resolution,
+        "r_free": records.r_free,
+        "space_group": _symbol(group) if group else None,
+        **{f"cell_{n}": value if has_cell else None for n, value in zip(names, cell, strict=True)},
+        "temperature": records.temperature,
+        "ph": records.ph,
+        "title": records.title,
+        "authors": records.authors or None,
+        "deposition_date": records.deposition_date,
+        "release_date": records.release_date,
+    }
+
+
+def _symbol(group: gemmi.SpaceGroup) -> str:
+    """One spelling for each group, as the wwPDB writes it: H for R in a hexagonal setting."""
+    return "H" + group.hm[1:] if group.ext == "H" else group.hm

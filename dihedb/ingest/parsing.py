@@ -1,0 +1,182 @@
+"""From a file of any name to gemmi's Structure, mending what would make gemmi lose atoms."""
+
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import gemmi
+from zlib_ng import gzip_ng, zlib_ng
+
+from dihedb.ingest.skips import CANNOT_OPEN, Unusable
+
+MAX_BYTES = 512 * 2**20  # decompressed; the HIV capsid 3j3q, with 2.4 million atoms, takes half
+MAX_ATOMS = 5_000_000
+_BLOCK = 2**20
+
+_CIF_START = re.compile(rb"(?:\s|#[^\n]*+)*+data_", re.I)
+_FIRST_ATOM = re.compile(rb"\n(?:ATOM|HETATM|atom|hetatm)[ \d]")
+_PDB_RECORD = re.compile(rb"(?im)^(HEADER|TITLE|REMARK|SEQRES|CRYST1)")
+_OLD_STYLE = re.compile(rb"HEADER.{56}(\w{4}).{6}\1")  # the id and a line number end each line
+
+# Columns without which gemmi reads no atoms, and what can stand in for each.
+_ATOM_SITE_STAND_INS = {
+    "id": None,
+    "type_symbol": None,
+    "label_alt_id": None,
+    "label_asym_id": "auth_asym_id",
+}
+
+
+@dataclass
+class Parsed:
+    """The first model, with a gemmi chain for each run of residues between TER records."""
+
+    structure: gemmi.Structure
+    models: int
+    digest: str
+    block: gemmi.cif.Block | None = None  # mmCIF only
+    header: str = ""  # PDB only: the records before the first atom
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's text, decompressed, as UTF-8 with line feeds."""
+    try:
+        with path.open("rb") as file:
+            data = _bounded(gzip_ng.GzipFile(fileobj=file) if _is_gzip(file) else file)
+    except (EOFError, zlib_ng.error, gzip_ng.BadGzipFile) as error:
+        raise Unusable("damaged gzip file", f"{error}. Download or copy it again.") from error
+    except OSError as error:
+        raise Unusable(CANNOT_OPEN, error.strerror or str(error)) from error
+    if not data.isascii():
+        data = data.decode("utf-8-sig", "replace").encode()
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def parse(data: bytes) -> Parsed:
+    if not data or data.isspace():
+        raise Unusable("empty file", "It holds no text.")
+    try:
+        parsed = _parse_cif(data) if _CIF_START.match(data) else _parse_pdb(data)
+    except (RuntimeError, ValueError, IndexError) as error:
+        raise Unusable("malformed file", " ".join(str(error).split())) from error
+    structure = parsed.structure
+    while len(structure) > 1:
+        del structure[len(structure) - 1]
+    atoms = structure[0].count_atom_sites() if len(structure) else 0
+    if not atoms:
+        raise Unusable("no atoms", "It has no coordinates in its first model.")
+    if atoms > MAX_ATOMS:
+        raise Unusable("too large", f"It has {atoms:,} atoms; the limit is {MAX_ATOMS:,}.")
+    return parsed
+
+
+def _is_gzip(file: io.BufferedReader) -> bool:
+    return file.peek(2).startswith(b"\x1f\x8b")
+
+
+def _bounded(file: io.BufferedIOBase) -> bytes:
+    blocks = []
+    while block := file.read(_BLOCK):
+        blocks.append(block)
+        if len(blocks) * _BLOCK > MAX_BYTES:
+            raise Unusable("too large", f"It is over {MAX_BYTES >> 20} MB, decompressed.")
+    return b"".join(blocks)
+
+
+def _digest(data: bytes) -> str:
+    return f"{zlib_ng.crc32(data):08x}{zlib_ng.adler32(data):08x}{len(data):x}"
+
+
+def _parse_cif(data: bytes) -> Parsed:
+    document = gemmi.cif.read_string(data, check_level=0)
+    for block in document:
+        if block.find_values("_atom_site.Cartn_x"):
+            _complete_atom_site(block)
+            structure = gemmi.make_structure_from_block(block)
+            return Parsed(structure, len(structure), _digest(data), block=block)
+    if any(block.find_mmcif_category("_refln.") for block in document):
+        raise Unusable("structure factors", "It holds reflections, not a model.")
+    if any(block.find_mmcif_category("_chem_comp_atom.") for block in document):
+        raise Unusable("ligand dictionary", "It describes a chemical component, not a structure.")
+    raise Unusable("no atoms", "It is a CIF file without _atom_site coordinates.")
+
+
+def _complete_atom_site(block: gemmi.cif.Block) -> None:
+    for column, stand_in in _ATOM_SITE_STAND_INS.items():
+        if block.find_values(f"_atom_site.{column}"):
+            continue
+        table = block.find_mmcif_category("_atom_site.")
+        table.ensure_loop()
+        table.loop.add_columns([f"_atom_site.{column}"], "?")
+        added = block.find_values(f"_atom_site.{column}")
+        for row, value in enumerate(block.find_values(f"_atom_site.{stand_in}")):
+            added[row] = value
+
+
+def _parse_pdb(data: bytes) -> Parsed:
+    first_atom = _FIRST_ATOM.search(data)
+    if not first_atom:
+        raise _not_a_structure(data)
+    header = data[: first_atom.start() + 1].decode()
+    if _OLD_STYLE.match(data):
+        header = "".join(line[:72] + "\n" for line in header.splitlines())
+        structure = _read_pdb(data, 72)
+    else:
+        try:
+            structure = _read_pdb(data, 0)
+        except RuntimeError:
+            structure = _read_pdb(data, 72)  # something other than an element or charge at the end
+    return Parsed(structure, len(structure), _digest(data), header=header)
+
+
+def _read_pdb(data: bytes, columns: int) -> gemmi.Structure:
+    structure = gemmi.read_pdb_string(data, max_line_length=columns, split_chain_on_ter=True)
+    if any(entity.full_sequence for entity in structure.entities):
+        return structure
+    mended = _mend_modelling_output(data)
+    return gemmi.read_pdb_string(mended, max_line_length=columns, split_chain_on_ter=True)
+
+
+def _mend_modelling_output(data: bytes) -> bytes:
+    """Undo two habits of simulation programs, which write no SEQRES.
+
+    A chain whose numbering starts again with no TER would be merged into the one before it, and
+    the last letter of a residue name such as HISD or NALA would be read as part of the chain id.
+    """
+    lines = data.split(b"\n")
+    spill = [line[20:21] != b" " for line in lines if line[:4] == b"ATOM" and b"CA" in line[12:16]]
+    long_names = sum(spill) < len(spill) / 2
+    seen: set[bytes] = set()
+    previous = b""
+    for number, line in enumerate(lines):
+        if line[:3] in (b"TER", b"END"):
+            seen.clear()
+        if line[:4] != b"ATOM":
+            continue
+        if long_names and line[20:21] != b" ":
+            terminal = gemmi.find_tabulated_residue(line[18:21].decode("latin-1")).is_standard()
+            line = line[:17] + (line[18:21] if terminal else line[17:20]) + b" " + line[21:]
+            lines[number] = line
+        residue = line[20:27]
+        if residue != previous:
+            # Out of order, a lone atom or another conformer still belongs to its first residue.
+            if residue in seen and line[12:17].strip() == b"N":
+                lines[number] = b"TER\n" + line
+                seen.clear()
+            seen.add(residue)
+            previous = residue
+    return b"\n".join(lines)
+
+
+def _not_a_structure(data: bytes) -> Unusable:
+    start = data[:4096]
+    if re.search(rb"(?i)<(!doctype html|html)", start):
+        return Unusable("web page", "It is HTML, probably an error page. Download it again.")
+    if b"\0" in start:
+        return Unusable(
+            "not a structure file", "It is binary or UTF-16. Save it as plain PDB or mmCIF text."
+        )
+    if _PDB_RECORD.search(start):
+        return Unusable("no atoms", "It has PDB header records but no ATOM records.")
+    return Unusable("not a structure file", "It is neither PDB nor mmCIF.")

@@ -1,0 +1,172 @@
+"""`ingest`: find files, read the new and changed ones in parallel, store them, pair them."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from dihedb.errors import DihedbError
+from dihedb.ingest import skips
+from dihedb.ingest.finding import OTHER, Source, find_files
+from dihedb.ingest.pairing import update_pairs
+from dihedb.ingest.reading import Batch, read_batch
+from dihedb.ingest.skips import Unusable
+from dihedb.ingest.writing import Writer
+from dihedb.parallel import Progress, Workers, no_progress
+from dihedb.store.store import Store
+
+JOB_FILES, JOB_BYTES = 48, 8 * 2**20  # a job takes a few tenths of a second
+FEW_FILES = 64  # fewer are read in less time than processes take to start
+WRITE_RESIDUES = 480_000  # four of DuckDB's row groups, and about 150 MB
+WRITE_INTERVAL = 30  # seconds: the most work that a kill can cost
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Counts of entries, and the rows of `skipped` for the files of this call."""
+
+    added: int
+    replaced: int
+    unchanged: int
+    skipped: pl.DataFrame
+
+    def __str__(self) -> str:
+        lines = [
+            f"Entries: {self.added:,} added, {self.replaced:,} replaced, "
+            f"{self.unchanged:,} unchanged."
+        ]
+        if self.skipped.height:
+            lines.append("Left out (`dihedb report skipped` lists them):")
+        whole = pl.col("chain_id").is_null().alias("whole")
+        for (is_whole, reason), rows in self.skipped.group_by(whole, "reason", maintain_order=True):
+            first = rows.row(0, named=True)
+            count = f"{rows.height:,} {'file' if is_whole else 'chain'}{'s' * (rows.height > 1)}"
+            if reason == skips.HAS_COORDINATES:
+                count = f"{rows.height:,} of a table's entries"
+            example = Path(first["path"]).name + ("" if is_whole else f" {first['chain_id']}")
+            lines.append(f"  {count}: {reason}. {example}: {first['detail']}")
+        return "\n".join(lines)
+
+
+def ingest(
+    store: Store,
+    paths: StrPath | Iterable[StrPath],
+    *,
+    strict: bool = False,
+    replace: bool = False,
+    ids_from_paths: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    on_progress: Progress = no_progress,
+) -> Summary:
+    """Add PDB and mmCIF files, residue tables, or folders of them.
+
+    Unchanged files are not read again, and a changed one replaces its entry. What cannot be used
+    goes into `skipped` with the reason. That raises DihedbError only if nothing was usable, or if
+    `strict`; the rest is stored either way.
+
+    A file whose id another file holds is left out, unless `replace` lets it take over or
+    `ids_from_paths` names entries by their path as given.
+    """
+    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    sources = find_files(paths, ids_from_paths=ids_from_paths)
+    if all(source.kind == OTHER for source in sources):
+        raise DihedbError(
+            f"no structure files in {', '.join(map(str, paths))}: none is named .pdb, .ent, .cif, "
+            ".mmcif, .csv or .parquet. Name a file itself to have it read whatever its name."
+        )
+    due = _due(store, sources, replace=replace)
+    writer = Writer(store, replace=replace)
+    if due:
+        few = sum(source.kind != OTHER for source in due) < FEW_FILES
+        with Workers(1 if few and jobs is None else jobs, scheduler, processes=not few) as workers:
+            _store_all(_read_all(workers, due), writer, len(due), on_progress)
+    update_pairs(store, on_progress)
+
+    summary = _summarise(store, sources, writer)
+    reasons = set(summary.skipped["reason"])
+    if not (summary.added + summary.replaced + summary.unchanged or skips.DUPLICATE in reasons):
+        raise DihedbError(f"nothing was usable.\n{summary}")
+    if strict and reasons - {skips.OTHER_NAME}:
+        raise DihedbError(f"something was left out, and --strict forbids that.\n{summary}")
+    return summary
+
+
+def _due(store: Store, sources: list[Source], *, replace: bool) -> list[Source]:
+    """The sources that are new or changed, or that other options may now admit."""
+    if not store.exists():
+        return sources
+    listed = pl.DataFrame(
+        [(s.name, s.size_bytes, s.modified_ns, s.entry_id, s.kind) for s in sources],
+        schema={"path": str, "size_bytes": int, "modified_ns": int, "wanted": str, "kind": str},
+        orient="row",
+    )
+    retried = [skips.ID_TAKEN, skips.DUPLICATE] if replace else []
+    query = f"""
+        select path from listed join files using (path, size_bytes, modified_ns)
+        where coalesce(wanted = entry_id, true)
+            and path not in (select path from skipped where reason in (from retried))
+            and (kind = '{OTHER}'
+                or path not in (select path from skipped where reason = '{skips.OTHER_NAME}'))
+    """
+    with store.read() as con:
+        reasons = pl.DataFrame({"reason": retried}, schema={"reason": pl.String})
+        settled = {path for (path,) in con.rows(query, listed=listed, retried=reasons)}
+    return [source for source in sources if source.name not in settled]
+
+
+def _jobs(sources: list[Source]) -> Iterator[list[Source]]:
+    job: list[Source] = []
+    for source in sources:
+        job.append(source)
+        if len(job) == JOB_FILES or sum(s.size_bytes for s in job) > JOB_BYTES:
+            yield job
+            job = []
+    if job:
+        yield job
+
+
+def _killed(sources: list[Source]) -> Batch:
+    fault = Unusable(skips.KILLED_WORKER, "Reading it crashed the process, or used up its memory.")
+    return Batch(sources, faults={source.name: fault for source in sources})
+
+
+def _read_all(workers: Workers, sources: list[Source]) -> Iterator[Batch]:
+    for job, batch in workers.run(read_batch, _jobs(sources), on_death=_killed):
+        if any(fault.reason == skips.KILLED_WORKER for fault in batch.faults.values()):
+            singles = workers.run(read_batch, ([source] for source in job), on_death=_killed)
+            yield from (single for _, single in singles)
+        else:
+            yield batch
+
+
+def _store_all(batches: Iterator[Batch], writer: Writer, total: int, on_progress: Progress) -> None:
+    pending: list[Batch] = []
+    done, written = 0, time.monotonic()
+    on_progress("Reading files", done, total)
+    for batch in batches:
+        pending.append(batch)
+        done += len(batch.sources)
+        on_progress("Reading files", done, total)
+        full = sum(waiting.residues for waiting in pending) >= WRITE_RESIDUES
+        if full or done == total or time.monotonic() - written > WRITE_INTERVAL:
+            writer.write(pending)
+            pending, written = [], time.monotonic()
+
+
+def _summarise(store: Store, sources: list[Source], writer: Writer) -> Summary:
+    listed = pl.DataFrame({"path": [source.name for source in sources]})
+    with store.read() as con:
+        held = con.value(
+            "select count(*) from entries semi join listed using (path)", listed=listed
+        )
+        skipped = con.frame(
+            "from skipped semi join listed using (path) order by all", listed=listed
+        )
+    added, replaced = writer.counts["added"], writer.counts["replaced"]
+    return Summary(added, replaced, max(0, held - added - replaced), skipped)

@@ -1,0 +1,53 @@
+"""`remove`: take entries out of the database."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from dihedb.errors import DihedbError
+from dihedb.ingest.names import normal_id
+from dihedb.ingest.pairing import update_pairs
+from dihedb.ingest.writing import delete_entries
+from dihedb.parallel import Progress, no_progress
+from dihedb.store.store import Store
+
+_FOUND = """
+    select entry_id, title, list_sort(list(distinct dataset) filter (dataset is not null)) as datasets
+    from entries
+    semi join asked using (entry_id)
+    left join dataset_chains using (entry_id)
+    group by all
+    order by entry_id
+"""
+
+
+def remove(
+    store: Store,
+    entry_ids: str | Iterable[str] = (),
+    *,
+    where: str | None = None,
+    dry_run: bool = False,
+    on_progress: Progress = no_progress,
+) -> pl.DataFrame:
+    """Remove the named entries, or those that match `where`, a condition on `entries`.
+
+    The floor follows at once. Datasets are frozen copies, so they and their runs stay as they
+    are; the result lists, for each entry, the datasets that still hold it.
+    """
+    ids = [entry_ids] if isinstance(entry_ids, str) else list(entry_ids)
+    if bool(ids) == bool(where):
+        raise DihedbError("name the entries to remove, or give --where, but not both.")
+    with store.read() as con:
+        if where:
+            ids = [row[0] for row in con.rows(f"select entry_id from entries where ({where}\n)")]
+            if not ids:
+                raise DihedbError(f'no entries match "{where}".')
+        wanted = {normal_id(entry_id) for entry_id in ids}
+        found = con.frame(_FOUND, asked=pl.DataFrame({"entry_id": list(wanted)}))
+    if unknown := sorted(wanted.difference(found["entry_id"])):
+        raise DihedbError(f"there is no entry {', '.join(unknown)}. Nothing was removed.")
+    if not dry_run:
+        with store.write() as con:
+            delete_entries(con, list(wanted))
+        update_pairs(store, on_progress)
+    return found

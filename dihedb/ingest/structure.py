@@ -1,0 +1,247 @@
+"""A model's protein chains, each laid out over its full sequence."""
+
+import itertools
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gemmi
+import numpy as np
+from numpy.typing import NDArray
+
+from dihedb.errors import DihedbError
+from dihedb.geometry.dihedrals import CA, C, N, closer_than, peptide_bonds
+from dihedb.ingest import components
+from dihedb.ingest.conformers import MISSING, OXT, SLOTS, Residues, group_atoms
+from dihedb.ingest.parsing import Parsed, parse, read_bytes
+from dihedb.ingest.placing import Indices, Letters, place
+from dihedb.ingest.skips import Unusable
+
+CA_STEP_MAX = 4.3  # Å; neighbours are 3.8 apart. Judges a link where C or N is missing.
+
+_UNTYPED, _POLYMER = gemmi.EntityType.Unknown.value, gemmi.EntityType.Polymer.value
+
+
+@dataclass
+class Chain:
+    """Arrays have a row for each position of the full sequence."""
+
+    chain_id: str
+    sequence: str
+    atoms: NDArray[np.float64]  # (length, 5, 3) N, CA, C, O, CB; NaN where missing
+    auth_seq: NDArray[np.int32]  # 0 where unobserved
+    icode: list[str]
+    segment: Indices
+    residue: Indices  # into the model's Residues; MISSING where unobserved
+    slots: Indices
+    author_chain: str  # as the file's records name it, which copies of a chain may share
+    label_chain: str | None
+    label_seq: Indices | None
+    entity: str | None
+
+    @property
+    def observed(self) -> NDArray[np.bool_]:
+        return self.residue != MISSING
+
+
+class Model:
+    """The first model of a parsed file, sorted into protein chains, other polymers and ligands."""
+
+    def __init__(self, parsed: Parsed) -> None:
+        self._structure = parsed.structure
+        self._mmcif = parsed.block is not None
+        self._parts = list(parsed.structure[0])
+        self._kinds = components.Kinds(parsed.structure)
+        self._entities = self._entities_by_key()
+        self.residues: Residues = group_atoms(parsed.structure)
+
+        words, self.name_index = np.unique(self.residues.name.view(np.int64), return_inverse=True)
+        self.names = [name.decode(errors="replace") for name in words.view("S8").tolist()]
+        self._kind = self._letters(self.names)[self.name_index]
+        self._named_amino_acid = (self._kind >= ord("A")) & (self._kind <= ord("Z"))
+        # An unlisted residue with N, CA and C is an amino acid too; a calcium ion has only "CA".
+        whole = (self.residues.slots[:, [N, CA, C]] != MISSING).all(axis=1)
+        self._amino_acid = self._named_amino_acid | whole
+
+        self.chains: list[Chain] = []
+        self.nucleic_chains: list[str] = []
+        self._in_polymer = np.zeros(len(self._kind), bool)
+        for members in self._polymers():
+            self.chains.append(self._lay_out(members))
+
+    def ligands(self) -> Counter[str]:
+        bound = ~self._in_polymer & (self._kind != ord(components.WATER))
+        names = (self.names[index] for index in self.name_index[bound].tolist())
+        return Counter(name for name in names if name not in components.SOLVENTS)
+
+    def _letters(self, names: list[str]) -> Letters:
+        return np.frombuffer("".join(map(self._kinds.__getitem__, names)).encode(), np.uint8)
+
+    def _entities_by_key(self) -> dict[str, tuple[str, list[str]]]:
+        """Entity id and declared residue names: by label chain in mmCIF, by chain id in PDB."""
+        found = {}
+        for entity in self._structure.entities:
+            described = (entity.name, entity.full_sequence)
+            found |= dict.fromkeys(entity.subchains if self._mmcif else [entity.name], described)
+        return found
+
+    def _record(self, residue: int) -> gemmi.Residue:
+        return self._parts[self.residues.part[residue]][int(self.residues.rank[residue])]
+
+    def _author_chain(self, residue: int) -> str:
+        return self._parts[self.residues.part[residue]].name
+
+    def _entity(self, residue: int) -> tuple[str | None, list[str]]:
+        key = self._record(residue).subchain if self._mmcif else self._author_chain(residue)
+        return self._entities.get(key, (None, []))
+
+    def _links(self, members: Indices) -> NDArray[np.bool_]:
+        atoms = self.residues.points[self.residues.slots[members, :3]]
+        incomplete = np.isnan(atoms[:-1, C, 0] + atoms[1:, N, 0])
+        linked = peptide_bonds(atoms)
+        if incomplete.any():
+            near = closer_than(atoms[:-1, CA], atoms[1:, CA], CA_STEP_MAX)
+            numbered = np.diff(self.residues.number[members]) == 1
+            unplaced = np.isnan(atoms[:-1, CA, 0] + atoms[1:, CA, 0])
+            linked |= incomplete & (near | (unplaced & numbered))
+        return linked
+
+    def _polymers(self) -> list[Indices]:
+        """The residues of each protein chain. TER and chain ids are evidence, bonds are proof."""
+        polymers: list[list[Indices]] = []
+        open_chain: dict[str, list[Indices]] = {}
+        bounds = np.searchsorted(self.residues.part, np.arange(len(self._parts) + 1)).tolist()
+        for part, (start, end) in zip(self._parts, itertools.pairwise(bounds), strict=True):
+            members = self._protein_residues(start, end, first=part.name not in open_chain)
+            if not len(members):
+                continue
+            self._in_polymer[members] = True
+            for piece in np.split(members, np.flatnonzero(~self._links(members)) + 1):
+                pieces = open_chain.get(part.name)
+                if pieces is None or not self._continues(pieces, piece):
+                    pieces = open_chain[part.name] = []
+                    polymers.append(pieces)
+                pieces.append(piece)
+        return [np.concatenate(pieces) for pieces in polymers]
+
+    def _protein_residues(self, start: int, end: int, *, first: bool) -> Indices:
+        residues, kind = self.residues, self._kind[start:end]
+        rows = start + np.flatnonzero(kind != ord(components.WATER))
+        typed = self._mmcif and bool((residues.entity_type[rows] != _UNTYPED).all())
+        if typed:
+            rows = rows[residues.entity_type[rows] == _POLYMER]
+        if not len(rows):
+            return rows
+        amino_acid, standard = self._amino_acid[rows], ~residues.hetero[rows]
+        declared = set(self._entity(rows[0])[1])
+        listed = np.array([name in declared for name in self.names])[self.name_index[rows]]
+
+        nucleotide = (self._kind[rows] == ord(components.NUCLEOTIDE)) & (standard | listed)
+        if nucleotide.sum() > amino_acid.sum():
+            self._in_polymer[rows[nucleotide | listed | typed]] = True
+            self.nucleic_chains.append(self._author_chain(rows[0]))
+            return rows[:0]
+        if typed:
+            return rows if amino_acid.any() else rows[:0]
+        certain = standard & self._named_amino_acid[rows]
+        if not first and not certain.any():  # HETATM records after the chain's TER
+            return rows[:0]
+        # A free amino acid is a ligand; a modified one or a cap is bonded, or is in SEQRES.
+        bonds = self._links(rows) & amino_acid[:-1] & amino_acid[1:]
+        member = certain | np.append(bonds, False) | np.append(False, bonds)
+        if not member.any():
+            return rows[:0]
+        common = np.array([gemmi.find_tabulated_residue(n).is_standard() for n in self.names])
+        return rows[member | (listed & ~common[self.name_index[rows]])]
+
+    def _continues(self, pieces: list[Indices], piece: Indices) -> bool:
+        """Whether `piece` is more of the chain so far, or another chain under the same id."""
+        residues, last, following = self.residues, pieces[-1][-1], piece[0]
+        before, after = self._record(last), self._record(following)
+        new_part = residues.part[last] != residues.part[following]
+        if new_part and self._links(np.array([last, following]))[0]:
+            return True
+        if before.segment != after.segment:
+            return False
+        declared = self._entity(last)[1]
+        if self._mmcif and declared:
+            return before.subchain == after.subchain
+        if new_part:
+            so_far = np.concatenate(pieces)
+            same_icode = so_far[residues.icode[so_far] == residues.icode[following]]
+            if residues.number[following] in residues.number[same_icode]:
+                return False
+        if declared:
+            return True
+        ended = residues.slots[last, OXT] != MISSING
+        return not ended and not (new_part and not self._author_chain(last))
+
+    def _lay_out(self, members: Indices) -> Chain:
+        residues, first = self.residues, self._record(members[0])
+        entity, declared = self._entity(members[0])
+        label_seq = self._label_seq(members) if self._mmcif else None
+        sequence, places, segment = place(
+            _as_amino_acids(self._kind[members]),
+            residues.number[members].astype(np.int64),
+            self._links(members),
+            _as_amino_acids(self._letters(declared)),
+            label_seq,
+        )
+
+        def spread(values: NDArray[Any], missing: int) -> NDArray[Any]:
+            full = np.full((len(sequence), *values.shape[1:]), missing, values.dtype)
+            full[places] = values
+            return full
+
+        slots = np.full((len(sequence), SLOTS), MISSING)
+        with_backbone = self._amino_acid[members]  # a cap's "C" or "N" gives no torsion
+        slots[places[with_backbone]] = residues.slots[members[with_backbone]]
+        icodes = spread(residues.icode[members], ord(" ")).tobytes().decode("latin-1")
+        return Chain(
+            chain_id=self._unused_id(self._author_chain(members[0]), first.segment),
+            sequence=sequence.tobytes().decode(),
+            atoms=residues.points[slots[:, :5]],
+            auth_seq=spread(residues.number[members], 0),
+            icode=list(map(str.strip, icodes)),
+            segment=segment,
+            residue=spread(members, MISSING),
+            slots=slots,
+            author_chain=self._author_chain(members[0]),
+            label_chain=first.subchain or None if self._mmcif else None,
+            label_seq=None if label_seq is None else spread(label_seq, 0),
+            entity=entity,
+        )
+
+    def _label_seq(self, members: Indices) -> Indices | None:
+        parts, ranks = self.residues.part[members].tolist(), self.residues.rank[members].tolist()
+        values = [
+            self._parts[part][rank].label_seq for part, rank in zip(parts, ranks, strict=True)
+        ]
+        return None if None in values else np.array(values, np.int64)
+
+    def _unused_id(self, author_chain: str, segment: str) -> str:
+        taken = {chain.chain_id for chain in self.chains}
+        name = author_chain or segment
+        if name not in taken:
+            return name
+        taken |= {part.name for part in self._parts}
+        numbered = (f"{name}_{copy}" for copy in itertools.count(2))
+        return next(
+            n for n in itertools.chain([segment or name], numbered) if n not in taken | {name}
+        )
+
+
+def _as_amino_acids(kinds: Letters) -> Letters:
+    return np.where((kinds >= ord("A")) & (kinds <= ord("Z")), kinds, np.uint8(ord("X")))
+
+
+def read_chains(path: Path) -> list[Chain]:
+    """The protein chains of a PDB or mmCIF file's first model, CA-only ones too."""
+    try:
+        chains = Model(parse(read_bytes(Path(path)))).chains
+    except Unusable as error:
+        raise DihedbError(f"{path}: {error}") from error
+    if not chains:
+        raise DihedbError(f"{path} holds no protein chain.")
+    return chains
