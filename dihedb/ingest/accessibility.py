@@ -30,7 +30,7 @@ POINTS = 128  # two machine words; a point stands for about 1 Å²
 SIDE = 32  # directions are the pixels of a SIDE × SIDE octahedral map
 LEVELS = 64  # steps of a cap's area, from nothing to the whole sphere
 REACH = 2 * (float(RADII.max()) + PROBE)
-BLOCK = 32  # lists are padded to this, so that vector loops leave no scalar remainder
+BLOCK = 16  # lists are padded to this, so that vector loops leave no scalar remainder
 
 Floats = NDArray[np.float32]
 
@@ -43,17 +43,14 @@ def residue_areas(
     `kind` indexes RADII and `residue` says whose each atom is. The area is NaN for a residue
     with an atom that is not placed: NaN, absurdly far out, or one of hundreds on one spot.
     """
-    order, start, runs = sort_into_cells(xyz, REACH)
-    spheres = np.empty((4, len(order)), np.float32)
-    spheres[:3] = xyz.take(order, axis=0).T
-    spheres[3] = (RADII + PROBE).take(kind.take(order))
+    _, order, start, runs = sort_into_cells(xyz, REACH, held=len(xyz))
+    spheres = np.empty((len(xyz), 4), np.float32)
+    spheres[:, :3], spheres[:, 3] = xyz, (RADII + PROBE).take(kind)
     room = min(len(order), 27 * CELL_CAPACITY) + BLOCK
     near, caps = np.empty((4, room), np.float32), np.empty(room, np.uint32)
-    exposed = np.empty((2, len(order)), np.uint64)
-    _expose(spheres, start, runs, _points_outside_caps(), near, caps, exposed)
-    counts = np.bitwise_count(exposed[0]) + np.bitwise_count(exposed[1])
     areas = np.full(len(xyz), np.nan)
-    areas[order] = counts * spheres[3] ** 2 * (4 * np.pi / POINTS)
+    table = _points_outside_caps()
+    _expose(spheres.take(order, axis=0), order, start, runs, table, near, caps, areas)
     return np.bincount(residue, areas, residues).astype(np.float32)
 
 
@@ -102,44 +99,74 @@ def _cap(
     return np.uint32(np.int32(place + place if buries else np.float32(0)))
 
 
+@inline
+def _count_bits(word: np.uint64) -> int:
+    count = 0
+    while word:  # LLVM knows this loop, and makes it one instruction
+        word &= word - np.uint64(1)
+        count += 1
+    return count
+
+
+@inline
+def _gather(
+    spheres: Floats, start: NDArray[np.int32], runs: NDArray[np.int64], cell: int, near: Floats
+) -> np.uint64:
+    """List in `near` the spheres within reach of the box around a cell's atoms; give their count."""
+    x0 = y0 = z0 = np.float32(np.inf)
+    x1 = y1 = z1 = np.float32(-np.inf)
+    for i in range(start[cell], start[cell + 1]):
+        x, y, z = spheres[i, 0], spheres[i, 1], spheres[i, 2]
+        x0, y0, z0 = x if x < x0 else x0, y if y < y0 else y0, z if z < z0 else z0
+        x1, y1, z1 = x if x > x1 else x1, y if y > y1 else y1, z if z > z1 else z1
+    count = np.uint64(0)  # unsigned indices spare Numba's test for negative ones
+    for run in range(len(runs)):
+        first = cell + runs[run]
+        for j in range(np.uint64(start[first]), np.uint64(start[first + 3])):
+            x, y, z, radius = spheres[j, 0], spheres[j, 1], spheres[j, 2], spheres[j, 3]
+            near[0, count], near[1, count], near[2, count], near[3, count] = x, y, z, radius
+            dx, dy, dz = _outside(x, x0, x1), _outside(y, y0, y1), _outside(z, z0, z1)
+            count += np.uint64(dx * dx + dy * dy + dz * dz < np.float32(REACH * REACH))
+    while count % np.uint64(BLOCK):
+        for axis in range(4):
+            near[axis, count] = near[axis, 0]
+        count += np.uint64(1)
+    return count
+
+
+@inline
+def _outside(value: np.float32, low: np.float32, high: np.float32) -> np.float32:
+    nearest = value if value > low else low
+    return value - (nearest if nearest < high else high)
+
+
 @kernel
 def _expose(
     spheres: Floats,
+    order: NDArray[np.int32],
     start: NDArray[np.int32],
     runs: NDArray[np.int64],
     table: NDArray[np.uint64],
     near: Floats,
     caps: NDArray[np.uint32],
-    exposed: NDArray[np.uint64],
+    areas: NDArray[np.float64],
 ) -> None:
-    """Set the bits of each sphere's points that lie inside no other."""
-    one = np.uint64(1)  # unsigned indices spare Numba's test for negative ones
+    """Set the area of each sphere's points that lie inside no other; spheres are in grid order."""
     for cell in range(len(start) - 1):
         if start[cell] == start[cell + 1]:
             continue
-        # The atoms of one cell share one contiguous list of candidates.
-        count = np.uint64(0)
-        for run in range(len(runs)):
-            first = cell + runs[run]
-            for j in range(np.uint64(start[first]), np.uint64(start[first + 3])):
-                for axis in range(4):
-                    near[axis, count] = spheres[axis, j]
-                count += one
-        while count % np.uint64(BLOCK):
-            for axis in range(4):
-                near[axis, count] = near[axis, 0]
-            count += one
-
+        count = _gather(spheres, start, runs, cell, near)
         for i in range(start[cell], start[cell + 1]):
-            x, y, z, radius = spheres[0, i], spheres[1, i], spheres[2, i], spheres[3, i]
+            x, y, z, radius = spheres[i, 0], spheres[i, 1], spheres[i, 2], spheres[i, 3]
             for j in range(count):
                 caps[j] = _cap(near[0, j] - x, near[1, j] - y, near[2, j] - z, radius, near[3, j])
             low = high = ~np.uint64(0)
-            for j in range(np.uint64(0), count, np.uint64(8)):
-                for k in range(8):
+            for j in range(np.uint64(0), count, np.uint64(BLOCK)):
+                for k in range(BLOCK):
                     cap = caps[j + np.uint64(k)]
                     low &= table[cap]
-                    high &= table[cap + one]
+                    high &= table[cap + np.uint64(1)]
                 if not low | high:
                     break
-            exposed[0, i], exposed[1, i] = low, high
+            exposed = _count_bits(low) + _count_bits(high)
+            areas[order[i]] = exposed * radius * radius * (4 * np.pi / POINTS)

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dihedb.accelerate import inline, kernel
-from dihedb.geometry.dihedrals import backbone_dihedrals
-from dihedb.ingest.dssp_bonds import CA, hydrogen_bonds
+from dihedb.geometry.dihedrals import CA, backbone_dihedrals
+from dihedb.ingest.dssp_bonds import hydrogen_bonds
 
 ALPHA, THREE_TEN, PI, STRAND, BRIDGE, TURN, BEND, POLYPROLINE, LOOP = b"HGIEBTSP-"
 
 BEND_COSINE = float(np.cos(np.radians(70)))  # between CA(i−2)→CA(i) and CA(i)→CA(i+2)
-POLYPROLINE_ANGLES = np.array([-75.0, 145.0])  # φ and ψ
-POLYPROLINE_TOLERANCE = 29.0
+POLYPROLINE_PHI, POLYPROLINE_PSI, POLYPROLINE_TOLERANCE = -75.0, 145.0, 29.0
+POLYPROLINE_RUN = 3
 BULGE_SHORT, BULGE_LONG = 1, 4  # extra residues that a bulge may put on either strand
 
 Flags = NDArray[np.bool_]
@@ -22,28 +22,30 @@ States = NDArray[np.uint8]
 
 
 def assign(
-    backbone: NDArray[np.float32], joined: Flags, is_proline: Flags
+    backbone: NDArray[np.float32],
+    joined: Flags,
+    is_proline: Flags,
+    angles: NDArray[np.float64] | None = None,
 ) -> tuple[States, Indices]:
     """States as ASCII codes among `HGIEBTSP-`, and β bridges as rows of i, j, parallel (i < j).
 
     `backbone` is (n, 4, 3) N/CA/C/O with an entry's chains one after another, and `joined[i]`
-    says that residue i is peptide-bonded to residue i − 1.
+    says that residue i is peptide-bonded to residue i − 1. A caller that has φ and ψ already can
+    give them as the first two columns of `angles`.
     """
     backbone = np.ascontiguousarray(backbone, np.float32)
     acceptors = hydrogen_bonds(backbone, joined, is_proline)
-    piece = np.cumsum(~joined, dtype=np.int32)  # residues with no break between share a number
+    piece = (~joined).cumsum(dtype=np.int32)  # residues with no break between share a number
     # A residue donates two bonds at most, and each suggests three bridges.
     bridges = np.empty((6 * len(backbone), 3), np.int32)
     bridges = bridges[: _find_bridges(acceptors, piece, bridges)]
-    _, once = np.unique(bridges[:, 0] * np.int64(len(backbone)) + bridges[:, 1], return_index=True)
-    bridges = bridges[once]
+    bridges = bridges.take(np.lexsort((bridges[:, 1], bridges[:, 0])), axis=0)
 
     states = np.full(len(backbone), LOOP, np.uint8)
     _mark_ladders(bridges, piece, states)
     _mark_helices_and_turns(acceptors, piece, states)
-    with np.errstate(all="ignore"):
-        states[_bends(backbone[:, CA], piece) & (states == LOOP)] = BEND
-        states[_polyproline(backbone, joined) & (states == LOOP)] = POLYPROLINE
+    angles = backbone_dihedrals(backbone) if angles is None else angles
+    _mark_shapes(backbone, np.ascontiguousarray(angles, np.float64), piece, states)
     return states, bridges
 
 
@@ -55,7 +57,7 @@ def _bond(acceptors: Indices, carbonyl: int, amide: int) -> bool:
 
 @kernel
 def _find_bridges(acceptors: Indices, piece: Indices, bridges: Indices) -> int:
-    """List the bridges, some more than once, and return how many rows that took."""
+    """List each bridge once, and return how many there are."""
     n, count = len(piece), 0
     for donor in range(n):
         for slot in range(2):
@@ -63,20 +65,25 @@ def _find_bridges(acceptors: Indices, piece: Indices, bridges: Indices) -> int:
             if acceptor < 0:
                 continue
             # Every pattern has a bond of one of three forms: (i, j), (i−1, j) or (i−1, j+1).
-            for guess in range(3):
-                a, b = donor - guess // 2, acceptor + (guess + 1) // 2
+            for form in range(3):
+                a, b = donor - form // 2, acceptor + (form + 1) // 2
                 i, j = (a, b) if a < b else (b, a)
                 if i < 1 or j < i + 3 or j + 1 >= n:
                     continue
                 if piece[i - 1] != piece[i + 1] or piece[j - 1] != piece[j + 1]:
                     continue
-                parallel = (_bond(acceptors, i - 1, j) & _bond(acceptors, j, i + 1)) | (
-                    _bond(acceptors, j - 1, i) & _bond(acceptors, i, j + 1)
-                )
-                antiparallel = (_bond(acceptors, i, j) & _bond(acceptors, j, i)) | (
-                    _bond(acceptors, i - 1, j + 1) & _bond(acceptors, j - 1, i + 1)
-                )
-                if parallel | antiparallel:
+                # The first pattern that holds counts, and only when reached by its first bond.
+                if _bond(acceptors, i - 1, j) & _bond(acceptors, j, i + 1):
+                    parallel, first = 1, (form == 1) & (a == j)
+                elif _bond(acceptors, j - 1, i) & _bond(acceptors, i, j + 1):
+                    parallel, first = 1, (form == 1) & (a == i)
+                elif _bond(acceptors, i, j) & _bond(acceptors, j, i):
+                    parallel, first = 0, (form == 0) & (a == j)
+                elif _bond(acceptors, i - 1, j + 1) & _bond(acceptors, j - 1, i + 1):
+                    parallel, first = 0, (form == 2) & (a == j)
+                else:
+                    continue
+                if first:
                     bridges[count, 0], bridges[count, 1], bridges[count, 2] = i, j, parallel
                     count += 1
     return count
@@ -136,20 +143,29 @@ def _mark_helices_and_turns(acceptors: Indices, piece: Indices, states: States) 
                         states[r] = TURN
 
 
-def _bends(ca: NDArray[np.float32], piece: Indices) -> Flags:
-    step = ca[2:] - ca[:-2]
-    length = np.sqrt(np.einsum("ij,ij->i", step, step))
-    cosine = np.einsum("ij,ij->i", step[:-2], step[2:]) / (length[:-2] * length[2:])
-    bends = np.zeros(len(ca), np.bool_)
-    bends[2:-2] = (cosine < BEND_COSINE) & (piece[:-4] == piece[4:])
-    return bends
-
-
-def _polyproline(backbone: NDArray[np.float32], joined: Flags) -> Flags:
-    """Residues in a run of three or more with polyproline II angles."""
-    near = np.abs(backbone_dihedrals(backbone)[:, :2] - POLYPROLINE_ANGLES) <= POLYPROLINE_TOLERANCE
-    shaped = np.zeros(len(backbone) + 2, np.bool_)
-    shaped[1:-2] = near[:-1, 0] & near[:-1, 1] & joined[:-1] & joined[1:]
-    middle = np.zeros_like(shaped)
-    middle[1:-1] = shaped[:-2] & shaped[1:-1] & shaped[2:]
-    return middle[:-2] | middle[1:-1] | middle[2:]
+@kernel
+def _mark_shapes(
+    backbone: NDArray[np.float32], angles: NDArray[np.float64], piece: Indices, states: States
+) -> None:
+    """Mark the loop residues that bend S, and then those in a polyproline II stretch P."""
+    for i in range(2, len(piece) - 2):
+        if states[i] == LOOP and piece[i - 2] == piece[i + 2]:
+            dot = before = after = 0.0
+            for axis in range(3):
+                u = backbone[i, CA, axis] - backbone[i - 2, CA, axis]
+                v = backbone[i + 2, CA, axis] - backbone[i, CA, axis]
+                dot, before, after = dot + u * v, before + u * u, after + v * v
+            if dot < BEND_COSINE * np.sqrt(before * after):
+                states[i] = BEND
+    run = 0
+    for i in range(1, len(piece) - 1):
+        shaped = (
+            (abs(angles[i, 0] - POLYPROLINE_PHI) <= POLYPROLINE_TOLERANCE)
+            & (abs(angles[i, 1] - POLYPROLINE_PSI) <= POLYPROLINE_TOLERANCE)
+            & (piece[i - 1] == piece[i + 1])
+        )
+        run = run + 1 if shaped else 0
+        if run >= POLYPROLINE_RUN:
+            for r in range(i + 1 - POLYPROLINE_RUN, i + 1):
+                if states[r] == LOOP:
+                    states[r] = POLYPROLINE

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dihedb.accelerate import inline, kernel
-from dihedb.ingest.dssp_grid import sort_into_cells
+from dihedb.geometry.dihedrals import CA, C, N, O
+from dihedb.ingest.dssp_grid import NOWHERE, sort_into_cells
 
-N, CA, C, O = range(4)  # noqa: E741
 COUPLING = 0.42 * 0.20 * 332  # kcal Å/mol: the partial charges on C=O and N–H
 BOND_ENERGY = -0.5  # kcal/mol; anything weaker is no bond
 REACH = 5.5  # Å from N to O; a perfectly aligned bond fades at 5.2
@@ -24,25 +24,11 @@ def hydrogen_bonds(
     after a break donates nothing, and neither does proline.
     """
     n = len(backbone)
-    # O and N are gridded together, then parted: oxygens to search, and the cell of each donor.
-    order, start, runs = sort_into_cells(np.concatenate([backbone[:, O], backbone[:, N]]), REACH)
-    is_oxygen = order < n
-    oxygens = order[is_oxygen]
-    before = np.concatenate([[0], is_oxygen.cumsum()])
-    cells = np.repeat(np.arange(len(start) - 1), np.diff(start))[~is_oxygen]
-    donors = order[~is_oxygen] - n
-    donates = (joined & ~is_proline)[donors] & (donors > 0)
+    points = np.concatenate([backbone[:, O], backbone[:, N]])
+    cell, oxygens, start, runs = sort_into_cells(points, REACH, held=n)
+    donates = joined & ~is_proline
     acceptors = np.full((n, 2), -1, np.int32)
-    _find_bonds(
-        backbone,
-        donors[donates],
-        cells[donates],
-        oxygens,
-        before[start],
-        runs,
-        np.empty_like(order),
-        acceptors,
-    )
+    _find_bonds(backbone, donates, cell[n:], oxygens, start, runs, np.empty_like(cell), acceptors)
     return acceptors
 
 
@@ -55,20 +41,21 @@ def _squared(backbone: Floats, i: int, atom: int, x: float, y: float, z: float) 
 @kernel
 def _find_bonds(
     backbone: Floats,
-    donors: NDArray[np.int32],
-    cells: NDArray[np.int64],
+    donates: NDArray[np.bool_],
+    cells: NDArray[np.int32],
     oxygens: NDArray[np.int32],
-    start: NDArray[np.int64],
+    start: NDArray[np.int32],
     runs: NDArray[np.int64],
     near: NDArray[np.int32],
     acceptors: NDArray[np.int32],
 ) -> None:
-    for d in range(len(donors)):
-        i = donors[d]
+    for i in range(1, len(backbone)):
+        if not donates[i] or cells[i] == NOWHERE:
+            continue
         x, y, z = backbone[i, N, 0], backbone[i, N, 1], backbone[i, N, 2]
         count = 0
         for run in range(len(runs)):
-            first = cells[d] + runs[run]
+            first = cells[i] + runs[run]
             for k in range(start[first], start[first + 3]):
                 j = near[count] = oxygens[k]
                 count += (_squared(backbone, j, O, x, y, z) < REACH**2) & (j != i) & (j != i - 1)

@@ -51,7 +51,7 @@ def test_positions_are_kept_and_gaps_become_unobserved_x(read):
 
 
 def test_a_missing_psi_then_phi_starts_a_segment_within_its_chain_only(read):
-    assert read(CLEAN)["residues"]["segment"].to_list() == [0, 0, 0] + [0, 0, 0, 1, 1, 1, 1]
+    assert read(CLEAN)["residues"]["segment"].to_list() == [0, 0, 0, 0, 0, 0, 1, 1, 1, 1]
 
 
 SAME = {
@@ -87,7 +87,7 @@ LONG = pl.DataFrame({"position": range(1, 9)}).with_columns(
 )
 WRONG = [
     (typed().with_columns(ANGLES.radians()), "radians"),
-    (typed().with_columns(pl.col("psi").radians()), "psi.*radians"),
+    (LONG.with_columns(phi=-60), "psi.*radians"),
     (pl.concat([typed(), LONG], how="diagonal_relaxed"), "row 8.*radians"),
     (typed().with_columns(ANGLES.fill_null(360)), "360.*undefined"),
     (typed().with_columns(ANGLES.fill_null(0)), "both 0"),
