@@ -8,7 +8,7 @@ import polars as pl
 from dihedb.errors import DihedbError
 from dihedb.files import replacing
 from dihedb.parallel import Progress, no_progress
-from dihedb.store.formats import TableFormat, write_frame
+from dihedb.store.formats import TableFormat, write_frames
 from dihedb.store.store import Store
 from dihedb.study.datasets import resolve_dataset
 
@@ -51,7 +51,7 @@ def export(
             if format == "fasta":
                 partial.write_text(_fasta(residues), "utf-8", newline="\n")
             else:
-                write_frame(residues, TableFormat(format), partial)
+                write_frames([residues], TableFormat(format), partial)
     return residues
 
 
@@ -59,8 +59,8 @@ def _format(given: str | None, path: Path) -> str:
     implied = "fasta" if path.suffix.lower() in FASTA_SUFFIXES else TableFormat.of(path)
     if given is None and implied is TableFormat.TABLE:
         raise DihedbError(
-            f"the name {path.name} implies no format. End it in .fasta, .parquet, .csv or .json, "
-            "or give --format."
+            "the output's name implies no format. End it in .fasta, .parquet, .csv or .json, or "
+            "give --format."
         )
     if given and given.lower() not in FORMATS:
         raise DihedbError(f"--format is one of {', '.join(FORMATS)}, not {given!r}.")

@@ -11,17 +11,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dihedb.errors import DihedbError
-from dihedb.geometry.circular import distance
 from dihedb.geometry.dihedrals import backbone_dihedrals
 from dihedb.ingest.structure import read_chains
 from dihedb.parallel import Progress
 from dihedb.sequences.pairwise import align
-from dihedb.study.predicted_tables import TORSIONS, examples
+from dihedb.study.predicted_tables import TORSIONS, examples, is_copy
 from dihedb.study.relatives import all_related
 
 IDENTITY = 0.9  # of aligned residues: a model of the wild type serves for its mutants
 SCREEN_IDENTITY = 0.6  # counting gaps too, which missing loops make many of
-COPY_DEGREES = 0.1  # a median difference that rounding gives, and no two experiments
 
 log = logging.getLogger(__name__)
 
@@ -67,13 +65,12 @@ def match_structures(
             for model in _best_first(target, candidates[target.sequence])
             if (angles := _transfer(model, target)) is not None
         ]
-        copies = {model.source for target, model, angles in fits if _is_copy(angles, target)}
+        copies = {model.source for target, model, angles in fits if is_copy(angles, target.angles)}
         for target, model, angles in fits:
             (copied if model.source in copies else scored).setdefault(target, (model, angles))
-    if copied:
-        outcome = "were not scored against themselves" if scored else "score as themselves"
+    if copied and scored:
         entries = sorted({target.source for target in copied})
-        log.warning(f"Some files are copies of the truth, and {outcome}: {examples(entries)}.")
+        log.warning(f"Did not score entries against copies of themselves: {examples(entries)}.")
     scored = scored or copied
     if not scored:
         raise DihedbError(
@@ -150,14 +147,9 @@ def _transfer(model: Trace, target: Trace) -> NDArray[np.float64] | None:
     return None if np.isnan(angles + target.angles).all() else angles
 
 
-def _is_copy(angles: NDArray[np.float64], target: Trace) -> bool:
-    return bool(np.nanmedian(distance(angles, target.angles)) < COPY_DEGREES)
-
-
 def _frame(target: Trace, angles: NDArray[np.float64]) -> pl.DataFrame:
     return pl.DataFrame(angles, TORSIONS, orient="row", nan_to_null=True).with_columns(
         entry_id=pl.lit(target.source),
         chain_id=pl.lit(target.chain_id),
         position=pl.int_range(1, pl.len() + 1, dtype=pl.Int32),
-        checked=True,
     )

@@ -4,21 +4,25 @@ import logging
 from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from dihedb.errors import DihedbError
+from dihedb.geometry.circular import distance
 from dihedb.ingest.residue_table_cells import (
     amino_acids,
     numbers,
-    read_columns,
     refuse,
     refuse_radians,
 )
+from dihedb.ingest.residue_table_files import read_columns
 
 TORSIONS = ("phi", "psi")
 VALUES = (*TORSIONS, "phi_error", "psi_error")
 ALIASES = {"pos": "position", "residue": "aa", "resname": "aa", "φ": "phi", "ψ": "psi"}
 UNDEFINED = 360.0  # how DSSP and tools that follow it write a missing angle
+COPY_DEGREES = 0.1  # a median difference that rounding gives, and no two experiments
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +46,11 @@ def match_table(path: Path, chains: pl.DataFrame, place: str) -> pl.DataFrame:
 def examples(names: list[str]) -> str:
     """The first few names, for a message."""
     return ", ".join(name[:40] for name in names[:5]) + (", …" if len(names) > 5 else "")
+
+
+def is_copy(predicted: ArrayLike, observed: ArrayLike) -> bool:
+    """Whether these angles differ by no more than rounding."""
+    return bool(np.nanmedian(distance(predicted, observed)) < COPY_DEGREES)
 
 
 def _read(path: Path) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from dihedb.errors import DihedbError
-from dihedb.store.store import Store
+from dihedb.store.store import QueryError, Store
 from dihedb.study.relatives import ALIGNERS
 
 ORIGINS = ("experimental", "predicted", "simulation", "table", "unknown")
@@ -68,8 +68,6 @@ def names_origin(where: str) -> bool:
 
 def select_chains(store: Store, selection: str) -> pl.DataFrame:
     """Chains of any origin that meet the condition and have an angle, in order of id."""
-    with store.read() as con:
-        columns = con.frame("from selectable_chains limit 0").columns
     try:
         # Lines of its own keep a trailing comment in the condition from swallowing the rest.
         return store.sql(
@@ -79,7 +77,8 @@ def select_chains(store: Store, selection: str) -> pl.DataFrame:
             "semi join (from residues where phi is not null or psi is not null) "
             "using (entry_id, chain_id) order by entry_id, chain_id"
         )
-    except DihedbError as error:
+    except QueryError as error:
+        columns = store.sql("from selectable_chains limit 0").columns
         raise DihedbError(
             f'--where "{selection}" is not a condition on chains: {str(error).splitlines()[0]}\n'
             f"Put text in single quotes, and use these columns: {', '.join(columns)}."

@@ -9,13 +9,15 @@ from pathlib import Path
 import polars as pl
 
 from dihedb.errors import DihedbError
-from dihedb.ingest.residue_tables import SUFFIXES as TABLE_SUFFIXES
+from dihedb.geometry.circular import distance
+from dihedb.ingest.finding import OTHER, TABLE, find_files
+from dihedb.ingest.names import STRUCTURE_SUFFIX, as_text, without_suffix
 from dihedb.parallel import Progress, no_progress
 from dihedb.sequences.fasta import read_fasta
 from dihedb.store.store import Store
 from dihedb.study.arms import ARMS
 from dihedb.study.datasets import freeze, resolve_dataset
-from dihedb.study.predicted_tables import TORSIONS, examples, match_table
+from dihedb.study.predicted_tables import TORSIONS, examples, is_copy, match_table
 from dihedb.study.recipes import EVERYTHING, NO_SPLIT, Recipe, select_chains
 from dihedb.study.relatives import related
 from dihedb.study.runs import CONSTANT, Run, save_run
@@ -48,15 +50,17 @@ def score(
     given = [
         Path(p).expanduser() for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)
     ]
-    files = _files(given)
-    arm = _arm(name or given[0].resolve().name.removesuffix(".gz").rsplit(".", 1)[0])
+    tables, structures = _files(given)
+    arm = _arm(name or without_suffix(as_text(given[0].absolute().name)))
     training = [record.sequence for record in read_fasta(Path(trained_on))] if trained_on else None
     dataset_id = resolve_dataset(store, dataset, jobs, on_progress) if dataset else None
 
     place = f"of the dataset {dataset}" if dataset else "in the database"
-    rows = _match(store, files, dataset_id, place, jobs, on_progress)
+    rows = _match(store, tables, structures, dataset_id, place, jobs, on_progress)
     predictions = _with_truth(store, rows, dataset_id)
-    if not rows["checked"].all():
+    if is_copy(predictions["predicted"], predictions["observed"]):
+        log.warning("These angles are the observed ones. Are they really the tool's predictions?")
+    if tables and not rows["checked"].all():
         _warn_unchecked(predictions)
     chains = predictions.select(CHAIN).unique().sort(CHAIN)
     dataset_id = (
@@ -70,21 +74,34 @@ def score(
         dataset_id=dataset_id,
         arm=arm,
         torsion=torsions[0] if len(torsions) == 1 else "both",
-        settings={"files": [str(path.resolve()) for path in given], "leaked": leaked},
+        settings={"files": [as_text(str(path.resolve())) for path in given], "leaked": leaked},
         predictions=predictions.drop("observed"),
         leaked_chains=None if leaked is None else len(leaked),
     )
     return _summary(store, save_run(store, run))
 
 
-def _files(given: list[Path]) -> list[Path]:
-    from dihedb.ingest.finding import find_files
+def _files(given: list[Path]) -> tuple[list[Path], list[Path]]:
+    """The tables and the structures, of which one list is empty."""
+    found = [(Path(s.path), s.kind) for s in find_files(given, ids_from_paths=False)]
+    found = [(path, kind) for path, kind in found if kind != OTHER]
+    tables = [path for path, kind in found if kind == TABLE or _is_text_table(path)]
+    structures = sorted({path for path, _ in found}.difference(tables))
+    if not found:
+        raise DihedbError(
+            f"found no CSV, TSV, Parquet, PDB or mmCIF file in {', '.join(map(str, given))}."
+        )
+    if tables and structures:
+        log.warning(
+            f"Scoring the structures, not the tables: {examples([t.name for t in tables])}."
+        )
+        return [], structures
+    return tables, structures
 
-    return find_files(given)
 
-
-def _is_table(path: Path) -> bool:
-    return path.name.lower().endswith((*TABLE_SUFFIXES, ".txt"))
+def _is_text_table(path: Path) -> bool:
+    """Spreadsheets save tab-separated text as .txt."""
+    return path.suffix.lower() in (".txt", ".tab") and not STRUCTURE_SUFFIX.search(path.name)
 
 
 def _arm(name: str) -> str:
@@ -98,19 +115,14 @@ def _arm(name: str) -> str:
 
 def _match(
     store: Store,
-    files: list[Path],
+    tables: list[Path],
+    structures: list[Path],
     dataset_id: int | None,
     place: str,
     jobs: int | None,
     on_progress: Progress,
 ) -> pl.DataFrame:
     """The files' rows of entry_id, chain_id, position, phi, psi and checked."""
-    tables = [path for path in files if _is_table(path)]
-    if tables and len(tables) < len(files):
-        raise DihedbError(
-            f"these are both tables ({examples([path.name for path in tables])}) and structures. "
-            "Name the files of one kind, as in models/*.pdb."
-        )
     if dataset_id:
         chains = store.sql("from dataset_chains where dataset_id = ? order by id", [dataset_id])
     else:
@@ -124,7 +136,12 @@ def _match(
         from dihedb.study.predicted_structures import match_structures
 
         return match_structures(
-            files, chains, lambda some: _truth(store, some, dataset_id), place, jobs, on_progress
+            structures,
+            chains,
+            lambda some: _truth(store, some, dataset_id),
+            place,
+            jobs,
+            on_progress,
         )
     rows = pl.concat(match_table(path, chains, place) for path in tables)
     twice = rows.filter(pl.struct(*CHAIN, "position").is_duplicated())
@@ -168,8 +185,6 @@ def _with_truth(store: Store, rows: pl.DataFrame, dataset_id: int | None) -> pl.
 
 def _warn_unchecked(predictions: pl.DataFrame) -> None:
     """Without letters, the only sign of an off-by-one is that the neighbours' angles fit better."""
-    from dihedb.geometry.circular import distance
-
     log.warning("Without a column aa of residue letters, the positions could not be checked.")
     key = [*CHAIN, "torsion", "position"]
     for shift in (1, -1):
@@ -184,7 +199,7 @@ def _warn_unchecked(predictions: pl.DataFrame) -> None:
 
 
 def _holding_dataset(store: Store, chains: pl.DataFrame) -> int | None:
-    """A dataset that has all these chains as they are now, and most of whose test chains they are."""
+    """A dataset that has all these chains as they now are, and half its test split among them."""
     with store.read() as con:
         found: int | None = con.value(
             """
@@ -268,6 +283,8 @@ def _summary(store: Store, run_id: int) -> pl.DataFrame:
             covered=coverage,
         )
     test = coverage.filter(split="test")
+    if missing := set(TORSIONS).difference(coverage["torsion"]):
+        log.warning(f"Found no {missing.pop()} to score.")
     log.info(f"Stored run {run_id}, arm {coverage['arm'][0]}, on dataset {coverage['dataset'][0]}.")
     if test.is_empty():
         log.warning("It covers no test chain, so the views that compare runs leave it out.")

@@ -51,9 +51,7 @@ def main():
             "`dihedb dataset`: search, clusters, split and copy": timed(lambda: make("first", 1)),
             "A second dataset": timed(lambda: make("second", 2)),
         }
-    print(
-        f"| {len(sequences):,} sequences, {options.jobs} job(s) | CPU s | Wall s | Of MMseqs2's CPU |"
-    )
+    print(f"| {len(sequences):,} sequences, {options.jobs} jobs | CPU s | Wall s | CPU ratio |")
     print("|---|--:|--:|--:|")
     peer_cpu = next(iter(rows.values()))[0]
     for name, (cpu, wall) in rows.items():

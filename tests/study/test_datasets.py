@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 import pytest
 
+import dihedb
 from dihedb.errors import DihedbError
 from dihedb.study.datasets import resolve_dataset
+from dihedb.study.relatives import hits_among
 from dihedb.study.splitting import draw_splits
 from tests.sequences.families import families, mutate, protein
 from tests.study.made_up import add_entries, splits
@@ -17,10 +19,17 @@ from tests.study.made_up import add_entries, splits
 FAMILIES = families(1, 50)
 
 
+@pytest.fixture(scope="module")
+def original(empty_file, tmp_path_factory):
+    db = dihedb.open(shutil.copy(empty_file, tmp_path_factory.mktemp("datasets")))
+    add_entries(db, FAMILIES)
+    hits_among(db, list(FAMILIES.values()))
+    return db
+
+
 @pytest.fixture
-def made_up(empty_db):
-    add_entries(empty_db, FAMILIES)
-    return empty_db
+def made_up(original, tmp_path):
+    return dihedb.open(shutil.copy(original.path, tmp_path))
 
 
 def test_a_split_keeps_families_whole_and_is_balanced_by_chains(made_up):

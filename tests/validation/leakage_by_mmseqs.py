@@ -22,7 +22,8 @@ def search(queries, targets, threads):
         for name, records in (("test", queries), ("train", targets)):
             text = "".join(f">{key}\n{sequence}\n" for key, sequence in records.unique().rows())
             Path(folder, name).write_text(text)
-        command = ["mmseqs", "easy-search", "test", "train", "hits", "tmp", "-s", "7.5", "-v", "1", "--format-mode", "4"]
+        command = ["mmseqs", "easy-search", "test", "train", "hits", "tmp", "-s", "7.5"]
+        command += ["--format-mode", "4"]
         command += ["--threads", str(threads), "--format-output", ",".join(columns)]
         subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
         types = dict(zip(columns, [pl.String] * 2 + [pl.Float64] * 3, strict=True))
