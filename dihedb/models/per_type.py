@@ -19,12 +19,12 @@ from dihedb.models.heads import (
     head_backward,
     head_forward,
 )
-from dihedb.models.layers import PARTNERS, WINDOWS
+from dihedb.models.layers import PARTNERS, WINDOWS, Window, taps_of
 from dihedb.models.layout import Layout, lay_out, longest
 from dihedb.models.losses import ROW_FLOATS, SLOT_VECTORS, bin_loss, slot_loss
 from dihedb.models.network import Network, Order, Places, Weights
 from dihedb.models.settings import Settings
-from dihedb.models.trunk import Plan, state_vectors, trunk_backward, trunk_forward
+from dihedb.models.trunk import Plan, bank_of, state_vectors, trunk_backward, trunk_forward
 from dihedb.models.vectors import LANES, aligned
 from dihedb.sequences.alphabet import TYPES
 
@@ -52,7 +52,7 @@ def sweep(
 ) -> tuple[float, float]:
     """Every use of the network is this one kernel, so that it compiles once."""
     layout, states, sheets = data
-    head_at = plan.planes * plan.layers * (WINDOWS + TYPES * len(plan.window)) * LANES
+    head_at = bank_of(plan, plan.planes, 0) * LANES
     head_weights, head_gradient = weights[head_at:], adam.gradient[head_at:]
     final = LOGITS if plan.head == NO_HEAD else OUTPUTS
     logits, errors = sheets[final], sheets[final + 1]
@@ -97,22 +97,23 @@ class PerType(Network[Data]):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
+        self.taps = 2 * settings.radius + 1
         self.copies = settings.width // SLOTS
         self.partner_types = {"none": 0, "present": 1, "type": TYPES}[settings.partner]
         self.plan = Plan(
-            tuple(range(-settings.radius, settings.radius + 1)),
+            Window.of(settings.radius),
             settings.layers,
             settings.layers * settings.passes,
             self.copies * SLOT_VECTORS,
             TANH if settings.activation == "tanh" else LINEAR,
             heads.HEADS.index(settings.head),
         )
-        self.bank = WINDOWS + TYPES * len(self.plan.window)
-        self.trunk_size = self.plan.planes * settings.layers * self.bank * LANES
+        self.bank = WINDOWS + TYPES * taps_of(self.plan.window)
+        self.trunk_size = bank_of(self.plan, self.plan.planes, 0) * LANES
         self.idle = Adam.start(0, 0)
 
     def initial(self, random: np.random.Generator) -> Weights:
-        layers, width, taps = self.settings.layers, self.settings.width, len(self.plan.window)
+        layers, width, taps = self.settings.layers, self.settings.width, self.taps
         trunk = random.normal(0, INITIAL_SPREAD / taps**0.5, (TYPES, layers, taps, width))
         weights = {"trunk": trunk.astype("f4"), "bias": np.zeros((layers, width), "f4")}
         if self.partner_types:
@@ -120,14 +121,14 @@ class PerType(Network[Data]):
         return weights | heads.initial_head(self.settings.head, random)
 
     def places(self) -> Places:
-        layers, taps = self.settings.layers, len(self.plan.window)
+        layers = self.settings.layers
         flat = np.arange(self.size())
         planes = flat[: self.trunk_size].reshape(self.copies, -1, layers, self.bank, LANES)
         slots = planes.transpose(3, 2, 0, 1, 4).reshape(self.bank, layers, self.copies, -1)
         banks = slots[..., :SLOTS].reshape(self.bank, layers, -1)
         # A bank counts offsets from the neighbour, not to it.
-        trunk = banks[WINDOWS:].reshape(TYPES, taps, layers, -1)[:, ::-1].swapaxes(1, 2)
-        places = {"trunk": trunk, "bias": banks[0]}
+        taps = banks[WINDOWS:].reshape(TYPES, -1, layers, self.settings.width)[:, : self.taps]
+        places = {"trunk": taps[:, ::-1].swapaxes(1, 2), "bias": banks[0]}
         if self.partner_types:
             places["partner"] = banks[PARTNERS : PARTNERS + self.partner_types]
         return places | heads.head_places(self.settings.head, flat[self.trunk_size :])

@@ -1,15 +1,24 @@
 """The per-type layers of one chain, plane by plane, through every recurrent pass.
 
 `states` holds a vector of ones, then lines of one vector a position with a margin at each end: one
-for the last step's result, and for each plane the source of every step. Going backward, errors
-replace them in place.
+for the last step's result, a spare one, and for each plane the source of every step. Going
+backward, errors replace them in place.
 """
 
 from typing import NamedTuple
 
-from dihedb.models.activations import BLOCK, LOGISTIC, activate
+from dihedb.models.activations import LOGISTIC, activate
 from dihedb.models.code import Floats
-from dihedb.models.layers import PARTNERS, WINDOWS, Window, add_gradient, backward, forward
+from dihedb.models.layers import (
+    PARTNERS,
+    WINDOWS,
+    Window,
+    add_gradient,
+    backward,
+    forward,
+    margin_of,
+    taps_of,
+)
 from dihedb.models.layout import Layout
 from dihedb.models.losses import CODE_ROWS, ROW, SLOT_VECTORS
 from dihedb.models.vectors import inner, item, load, store
@@ -28,7 +37,7 @@ class Plan(NamedTuple):
 
 
 def state_vectors(plan: Plan, length: int) -> int:
-    return (1 + plan.planes * plan.steps) * (length + 2 * (len(plan.window) // 2 + BLOCK))
+    return (2 + plan.planes * plan.steps) * (length + 2 * margin_of(plan.window))
 
 
 @inner
@@ -38,12 +47,12 @@ def trunk_forward(
     """Fills a row of `logits` for each scored residue."""
     start, first, beyond = layout.starts[chain], layout.scored_starts[chain], chain * TYPES + BEYOND
     length, types = layout.starts[chain + 1] - start, layout.types[start:]
-    margin = len(plan.window) // 2 + BLOCK
+    margin = margin_of(plan.window)
     line = length + 2 * margin
     store(states, ONES, 1.0)
     for plane in range(plan.planes):
         v = plane % SLOT_VECTORS
-        result = (1 + plane * plan.steps) * line + margin
+        result = (2 + plane * plan.steps) * line + margin
         source, stride = (result, 1) if layout.has_inputs else (ONES, 0)
         for j in range(length * stride):
             store(states, source + j, load(CODE_ROWS, item(layout.inputs, start + j) * ROW + v))
@@ -83,7 +92,7 @@ def trunk_backward(
     length, types = layout.starts[chain + 1] - start, layout.types[start:]
     by_type, groups = layout.by_type, layout.type_starts[chain * TYPES :]
     window = plan.window
-    margin = len(window) // 2 + BLOCK
+    margin = margin_of(window)
     line = length + 2 * margin
     for plane in range(plan.planes):
         v = plane % SLOT_VECTORS
@@ -99,13 +108,15 @@ def trunk_backward(
                 at = bank + PARTNERS + item(layout.partners, i)
                 error = load(states, errors + item(layout.partnered, i))
                 store(gradient, at, load(gradient, at) + error)
-            source, stride = (1 + plane * plan.steps + step) * line + margin, 1
+            source, stride = (2 + plane * plan.steps + step) * line + margin, 1
             if step == 0 and not layout.has_inputs:
                 source, stride = ONES, 0
             add_gradient(gradient, bank, states, source, stride, errors, by_type, groups, window)
             if step > 0:
                 activation = activation_before(plan, step)
-                backward(weights, bank, states, source, errors, activation, types, length, window)
+                backward(
+                    weights, bank, states, source, errors, line, activation, types, length, window
+                )
                 errors = source
                 # States beyond the chain's ends are constants.
                 for i in range(groups[BEYOND], groups[BEYOND + 1]):
@@ -117,7 +128,7 @@ def trunk_backward(
 
 @inner
 def bank_of(plan: Plan, plane: int, step: int) -> int:
-    return (plane * plan.layers + step % plan.layers) * (WINDOWS + TYPES * len(plan.window))
+    return (plane * plan.layers + step % plan.layers) * (WINDOWS + TYPES * taps_of(plan.window))
 
 
 @inner

@@ -75,7 +75,9 @@ def loss(settings, weights, chains):
         for span in chains.spans():
             scores, mates = match_scores(weights, chains.types[span]), chains.mates[span]
             for i in np.flatnonzero(mates >= 0):
-                allowed = chains.candidates[span] | (mates >= 0) | np.isin(np.arange(len(mates)), mates)
+                allowed = (
+                    chains.candidates[span] | (mates >= 0) | np.isin(np.arange(len(mates)), mates)
+                )
                 allowed[i] = False
                 each.append(np.logaddexp.reduce(scores[i, allowed]) - scores[i, mates[i]])
         return np.mean(each)

@@ -20,9 +20,9 @@ VARIANTS = {
     "1 layer": Settings(layers=1),
     "3 layers": Settings(layers=3),
     "width 72": Settings(width=72),
-    "radius 2": Settings(radius=2),
+    "radius 12": Settings(radius=12),
     "everything": Settings(
-        layers=3, radius=2, width=108, passes=2, head="nonlinear", partner="type"
+        layers=3, radius=12, width=108, passes=2, head="nonlinear", partner="type"
     ),
     "conv": Settings(network="conv"),
     "matcher": Settings(network="matcher"),
