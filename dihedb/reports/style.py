@@ -1,0 +1,87 @@
+"""How every figure looks, and how it is saved."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from dihedb.errors import DihedbError
+from dihedb.files import replacing
+
+# Okabe and Ito's colours, which stay apart under colour blindness.
+BLUE, ORANGE, GREEN, PINK, AMBER, SKY = (
+    "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9",
+)  # fmt: skip
+INK, GREY, FAINT = "#222222", "#8A8A8A", "#E4E4E4"
+PALETTE = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, GREY, INK)
+CLASSES = {"H": ("helix", ORANGE), "E": ("sheet", BLUE), "C": ("coil", GREY)}
+PANEL_WIDTH = 4.6  # inches: legible on a phone, and two fit side by side on a page
+
+# Without dates, so that the same figure gives the same bytes.
+_METADATA = {".svg": {"Date": None}, ".png": {}, ".pdf": {"CreationDate": None}}
+
+_SETTINGS = {
+    "text.parse_math": False,  # a $ in a user's name for something is a $
+    "font.size": 10,
+    "text.color": INK,
+    "axes.edgecolor": GREY,
+    "axes.prop_cycle": f"cycler(color={list(PALETTE)})",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 11,
+    "axes.titlelocation": "left",
+    "axes.axisbelow": True,
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 200,
+    "svg.hashsalt": "dihedb",
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Put `@styled()` on a function that makes figures. The user's own settings are untouched."""
+    with style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def panel(title: str, height: float = 3.3) -> tuple[Figure, Axes]:
+    """A figure of one panel."""
+    figure = Figure(figsize=(PANEL_WIDTH, height))
+    axes = figure.subplots()
+    axes.set_title(title)
+    return figure, axes
+
+
+def label(text: object, most: int = 40) -> str:
+    """A user's text, cut to fit and without the control characters that SVG forbids."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    return shown if len(shown) <= most else shown[: most - 1] + "…"
+
+
+def check_figure_name(path: str | Path) -> None:
+    if Path(path).suffix.lower() not in _METADATA:
+        raise DihedbError(f"cannot draw {path}: end its name in .png, .svg or .pdf.")
+
+
+@styled()
+def figure_bytes(figure: Figure, suffix: str) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=suffix[1:], metadata=_METADATA[suffix])
+    return buffer.getvalue()
+
+
+def save_figure(figure: Figure, path: str | Path) -> None:
+    """Write PNG, SVG or PDF, as the name says."""
+    check_figure_name(path)
+    with replacing(Path(path)) as partial:
+        partial.write_bytes(figure_bytes(figure, Path(path).suffix.lower()))
