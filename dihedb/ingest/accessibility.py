@@ -112,7 +112,7 @@ def _count_bits(word: np.uint64) -> int:
 def _gather(
     spheres: Floats, start: NDArray[np.int32], runs: NDArray[np.int64], cell: int, near: Floats
 ) -> np.uint64:
-    """List in `near` the spheres within reach of the box around a cell's atoms; give their count."""
+    """List in `near` the spheres in reach of the box around a cell's atoms, and count them."""
     x0 = y0 = z0 = np.float32(np.inf)
     x1 = y1 = z1 = np.float32(-np.inf)
     for i in range(start[cell], start[cell + 1]):
