@@ -3,7 +3,7 @@
 import math
 
 from dihedb.models.code import Floats
-from dihedb.models.vectors import exp2, inner, load_run, store_run
+from dihedb.models.vectors import exp2, inner, keep_small, load_run, store_run
 
 LOG2_E = 1 / math.log(2)
 BLOCK = 4  # positions taken at once, so that one's arithmetic fills another's waits
@@ -16,6 +16,7 @@ SLOPES = ((1.0, 0.0, 0.0), (1.0, 0.0, -1.0), (0.0, 1.0, -1.0))
 @inner
 def activate(values: Floats, at: int, count: int, activation: int) -> None:
     """In place, on `count` vectors rounded up to a BLOCK."""
+    keep_small()
     if activation == LINEAR:
         return
     # tanh(x) is 2·logistic(2x) − 1.

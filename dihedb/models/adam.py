@@ -7,7 +7,16 @@ from numpy.typing import NDArray
 
 from dihedb.accelerate import kernel
 from dihedb.models.code import Floats
-from dihedb.models.vectors import LANES, absolute, aligned, load, sqrt, store, where_positive
+from dihedb.models.vectors import (
+    LANES,
+    absolute,
+    aligned,
+    keep_small,
+    load,
+    sqrt,
+    store,
+    where_positive,
+)
 
 MEAN_DECAY = 0.9
 SQUARE_DECAY = 0.999
@@ -30,6 +39,7 @@ class Adam(NamedTuple):
 @kernel
 def step(adam: Adam, weights: Floats, count: float) -> None:
     """Move the weights against the gradient ÷ count, and clear the gradient."""
+    keep_small()
     if count == 0:
         return
     rate, gradient, means, squares, decayed = adam

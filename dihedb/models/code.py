@@ -21,7 +21,7 @@ ALL_ONES = SLOTS  # the bin whose codeword is the default input
 
 CLASSES = "HEC"
 CLASS_TARGETS = (12, 60, 36)  # 120° apart, the most that three codewords can be
-CLASS_INPUTS = (24, 48, 36)
+CLASS_INPUTS = (36, 0, 18)  # slots never mix, so helix and sheet must differ in every one
 
 
 def to_bins(degrees: ArrayLike) -> Codes:

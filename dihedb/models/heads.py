@@ -12,7 +12,16 @@ from dihedb.models.code import BINS, SLOTS, Floats
 from dihedb.models.losses import ROW, ROW_FLOATS, SLOT_VECTORS
 from dihedb.models.network import Places, Weights
 from dihedb.models.settings import CHOICES
-from dihedb.models.vectors import LANES, inner, load, load_numbers, load_run, store, store_run
+from dihedb.models.vectors import (
+    LANES,
+    inner,
+    keep_small,
+    load,
+    load_numbers,
+    load_run,
+    store,
+    store_run,
+)
 
 HEADS = CHOICES["head"]
 NO_HEAD, NONLINEAR, READOUT = map(HEADS.index, ("none", "nonlinear", "readout"))
@@ -83,6 +92,7 @@ def add_product(
 def dense(
     layer: Floats, source: Floats, result: Floats, count: int, inputs: int, outputs: int
 ) -> None:
+    keep_small()
     for v in range((outputs + LANES - 1) // LANES):
         bias = load(layer, tiled(inputs) * ROW + v)
         for row in range(count):
@@ -102,6 +112,7 @@ def dense_backward(
     outputs: int,
 ) -> None:
     """A sheet's errors are the sheet after it."""
+    keep_small()
     errors, source_errors, transposed = sheets[result + 1], sheets[source + 1], sheets[TRANSPOSED]
     add_product(gradient, sheets[source], errors, inputs, count, outputs, 1, ROW_FLOATS)
     for v in range((outputs + LANES - 1) // LANES):
@@ -122,6 +133,7 @@ def dense_backward(
 
 @inner
 def add_slots(result: Floats, source: Floats, count: int) -> None:
+    keep_small()
     for row in range(count):
         for at in range(row * ROW, row * ROW + SLOT_VECTORS):
             store(result, at, load(result, at) + load(source, at))
@@ -130,6 +142,7 @@ def add_slots(result: Floats, source: Floats, count: int) -> None:
 @inner
 def head_forward(head: int, weights: Floats, sheets: Floats, count: int) -> None:
     """From LOGITS to OUTPUTS."""
+    keep_small()
     logits, hidden, outputs = sheets[LOGITS], sheets[HIDDEN], sheets[OUTPUTS]
     if head == NONLINEAR:
         dense(weights[HIDDEN_AT:], logits, hidden, count, SLOTS, UNITS)
@@ -143,6 +156,7 @@ def head_forward(head: int, weights: Floats, sheets: Floats, count: int) -> None
 @inner
 def head_backward(head: int, weights: Floats, gradient: Floats, sheets: Floats, count: int) -> None:
     """From OUTPUT_ERRORS to LOGIT_ERRORS."""
+    keep_small()
     if head == NONLINEAR:
         dense_backward(weights, gradient, sheets, HIDDEN, OUTPUTS, count, UNITS, SLOTS)
         hidden, errors = sheets[HIDDEN], sheets[HIDDEN_ERRORS]

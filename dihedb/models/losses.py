@@ -14,6 +14,7 @@ from dihedb.models.vectors import (
     exp2,
     inner,
     item,
+    keep_small,
     load,
     load_run,
     log1p,
@@ -48,6 +49,7 @@ def slot_loss(
     logits: Floats, errors: Floats, targets: Codes, weights: Floats, first: int, count: int
 ) -> float:
     """Binary cross-entropy against codewords, summed over slots and `count` residues."""
+    keep_small()
     total = vector(0.0)
     for row in range(count):
         target = item(targets, first + row)
@@ -67,6 +69,7 @@ def bin_loss(
     logits: Floats, errors: Floats, targets: Codes, weights: Floats, first: int, count: int
 ) -> float:
     """Softmax cross-entropy over the 72 bins, summed over `count` residues."""
+    keep_small()
     total = 0.0
     for row in range(count):
         at, target, weight = row * ROW, targets[first + row], weights[first + row]

@@ -25,10 +25,11 @@ from dihedb.models.losses import ROW_FLOATS, SLOT_VECTORS, bin_loss, slot_loss
 from dihedb.models.network import Network, Order, Places, Weights
 from dihedb.models.settings import Settings
 from dihedb.models.trunk import Plan, bank_of, state_vectors, trunk_backward, trunk_forward
-from dihedb.models.vectors import LANES, aligned
+from dihedb.models.vectors import LANES, aligned, keep_small
 from dihedb.sequences.alphabet import TYPES
 
-INITIAL_SPREAD = 1.0  # of a layer's sum over the window
+# Of a layer's initial sum over a window of ones. Large later weights speed the first's learning.
+FIRST_SPREAD, LATER_SPREAD = 0.25, 2.0
 PREDICT, EVALUATE, DIFFERENTIATE, TRAIN = range(4)
 NO_OUTPUTS = np.empty((0, 0), np.float32)
 
@@ -51,6 +52,7 @@ def sweep(
     outputs: Floats,
 ) -> tuple[float, float]:
     """Every use of the network is this one kernel, so that it compiles once."""
+    keep_small()
     layout, states, sheets = data
     head_at = bank_of(plan, plan.planes, 0) * LANES
     head_weights, head_gradient = weights[head_at:], adam.gradient[head_at:]
@@ -114,7 +116,8 @@ class PerType(Network[Data]):
 
     def initial(self, random: np.random.Generator) -> Weights:
         layers, width, taps = self.settings.layers, self.settings.width, self.taps
-        trunk = random.normal(0, INITIAL_SPREAD / taps**0.5, (TYPES, layers, taps, width))
+        spreads = np.where(np.arange(layers), LATER_SPREAD, FIRST_SPREAD)[:, None, None]
+        trunk = random.normal(0, spreads / taps**0.5, (TYPES, layers, taps, width))
         weights = {"trunk": trunk.astype("f4"), "bias": np.zeros((layers, width), "f4")}
         if self.partner_types:
             weights["partner"] = np.zeros((self.partner_types, layers, width), "f4")

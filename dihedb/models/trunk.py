@@ -21,7 +21,7 @@ from dihedb.models.layers import (
 )
 from dihedb.models.layout import Layout
 from dihedb.models.losses import CODE_ROWS, ROW, SLOT_VECTORS
-from dihedb.models.vectors import inner, item, load, store
+from dihedb.models.vectors import inner, item, keep_small, load, store
 from dihedb.sequences.alphabet import BEYOND, TYPES
 
 ONES = 0
@@ -45,6 +45,7 @@ def trunk_forward(
     plan: Plan, weights: Floats, layout: Layout, chain: int, states: Floats, logits: Floats
 ) -> None:
     """Fills a row of `logits` for each scored residue."""
+    keep_small()
     start, first, beyond = layout.starts[chain], layout.scored_starts[chain], chain * TYPES + BEYOND
     length, types = layout.starts[chain + 1] - start, layout.types[start:]
     margin = margin_of(plan.window)
@@ -88,6 +89,7 @@ def trunk_backward(
     logit_errors: Floats,
 ) -> None:
     """Follows `trunk_forward` on the same chain."""
+    keep_small()
     start, first = layout.starts[chain], layout.scored_starts[chain]
     length, types = layout.starts[chain + 1] - start, layout.types[start:]
     by_type, groups = layout.by_type, layout.type_starts[chain * TYPES :]

@@ -245,6 +245,13 @@ def max_lanes(builder: Any, value: Any) -> Any:
     return _llvm(builder, "vector.reduce.fmax", _FLOAT, *value)
 
 
+@_operation(lambda: types.none)
+def keep_small(builder: Any) -> None:
+    """Stops LLVM unrolling the calling function's loops, where that only slows compiling."""
+    builder.function.attributes.add("optsize")
+    builder.function.attributes.add("noinline")
+
+
 @_operation(lambda array, at: types.intp)
 def item(builder: Any, array: Any, at: Any) -> Any:
     """A signed integer, without the test for a negative index that `array[at]` pays for."""
