@@ -11,8 +11,8 @@ from dihedb.errors import DihedbError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path with the same suffix, which takes the place of `path` if all goes well."""
-    if path.suffix.lower() == ".duckdb":
-        raise DihedbError(f"{path} is named like a database, and will not be overwritten.")
+    if path.is_file() and _is_database(path):
+        raise DihedbError(f"{path} is a database, and will not be overwritten.")
     if not path.parent.is_dir():
         raise DihedbError(f"cannot write {path}: there is no folder {path.parent}.")
     if path.is_dir():
@@ -28,3 +28,8 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _is_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(12)[8:] == b"DUCK"  # after an eight-byte checksum

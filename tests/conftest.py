@@ -3,9 +3,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from dihedb.cli.main import main
 
 import dihedb
-from dihedb.cli.main import main
 from dihedb.locations import SAMPLE
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"

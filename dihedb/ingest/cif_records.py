@@ -147,13 +147,11 @@ def _read_sheets(block: gemmi.cif.Block, records: Records) -> None:
         tuple(map(row.get, pair)): row["sense"]
         for row in _rows(block, "_struct_sheet_order.", *pair, "sense")
     }
-    items = (*pair, "range_2_label_atom_id", *_ANCHOR_1, *_ANCHOR_2)
-    for row in _rows(block, "_pdbx_struct_sheet_hbond.", *items):
+    for row in _rows(block, "_pdbx_struct_sheet_hbond.", *pair, *_ANCHOR_1, *_ANCHOR_2):
         sheet, one, two = key = tuple(map(row.get, pair))
         strand, other_strand = strands.get((sheet, two)), strands.get((sheet, one))
         anchor, other = _address(row, _ANCHOR_2), _address(row, _ANCHOR_1)
         if strand and other_strand and anchor and other and (sense := senses.get(key)):
-            atom = row["range_2_label_atom_id"] or ""
             records.registrations.append(
-                Registration(strand, anchor, atom, other_strand, other, sense.lower() == "parallel")
+                Registration(strand, anchor, other_strand, other, sense.lower() == "parallel")
             )

@@ -19,6 +19,10 @@ _PARENTS = {
     "Y": "TYM",
 }
 _PARENT_OF = {name: parent for parent, names in _PARENTS.items() for name in names.split()}
+# A D-amino acid has its parent's angles in mirror image, so it must not pass for its parent.
+_MIRRORED = frozenset(
+    "DAL DAR DSG DAS DCY DGN DGL DHI DIL DLE DLY MED DPN DPR DSN DTH DTR DTY DVA".split()  # noqa: SIM905
+)
 _SIMULATED_WATER = {"SOL", "TIP", "TP3", "T3P", "T4P", "SPC"}
 
 # What crystallisation, freezing or simulation brings along. Metals that proteins use, such as
@@ -38,6 +42,8 @@ SOLVENTS = frozenset(
 def kind(name: str) -> str:
     """An amino acid's letter (its parent's, or X), else NUCLEOTIDE, WATER or OTHER."""
     name = name.upper()
+    if name in _MIRRORED:
+        return "X"
     if name in _PARENT_OF:
         return _PARENT_OF[name]
     info = gemmi.find_tabulated_residue(name)
@@ -56,7 +62,8 @@ class Kinds(dict[str, str]):
         for modified in structure.mod_residues:
             name, parent = modified.res_id.name.upper(), kind(modified.parent_comp_id)
             # Old files also list a glycosylated ASN, or the sugar itself, as a modified residue.
-            if parent != OTHER and not gemmi.find_tabulated_residue(name).is_standard():
+            standard = gemmi.find_tabulated_residue(name).is_standard()
+            if parent != OTHER and not standard and name not in _MIRRORED:
                 self[name] = parent
 
     def __missing__(self, name: str) -> str:

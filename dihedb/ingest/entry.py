@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dihedb.errors import DihedbError
 from dihedb.geometry.dihedrals import CA, CB, C, N, O, backbone_dihedrals, dihedrals, peptide_bonds
 from dihedb.ingest import accessibility, covariates, dssp, labels, names
 from dihedb.ingest.cif_records import read_cif_records
@@ -17,7 +16,7 @@ from dihedb.ingest.frames import Columns, EntryRows, Row, to_frames
 from dihedb.ingest.parsing import parse, read_bytes
 from dihedb.ingest.pdb_records import read_pdb_records
 from dihedb.ingest.records import Molecule, Records
-from dihedb.ingest.skips import Unusable
+from dihedb.ingest.skips import Unusable, naming
 from dihedb.ingest.structure import Chain, Model
 from dihedb.sequences.alphabet import encode
 
@@ -35,10 +34,8 @@ class _Protein:
 
 def read_frames(path: Path) -> dict[str, pl.DataFrame]:
     """The rows that ingest would store for a PDB or mmCIF file, by table."""
-    try:
+    with naming(path):
         return to_frames([read_entry(Path(path))])
-    except Unusable as error:
-        raise DihedbError(f"{path}: {error}") from error
 
 
 def read_entry(path: Path, entry_id: str | None = None) -> EntryRows:
@@ -58,7 +55,7 @@ def read_entry(path: Path, entry_id: str | None = None) -> EntryRows:
         np.repeat(np.arange(len(chains)), [len(chain.sequence) for chain in chains]),
     )
     numbering = labels.Numbering(chains)
-    states, bridges = _secondary_structure(protein)
+    states, bridges = _secondary_structure(protein, angles)
     residues = {
         **_identities(model, chains, protein),
         **dict(zip(("phi", "psi", "omega"), angles.T, strict=True)),
@@ -83,7 +80,7 @@ def read_entry(path: Path, entry_id: str | None = None) -> EntryRows:
         chains=[_chain_row(chain, records, mmcif=parsed.block is not None) for chain in chains],
         residues=residues,
         partners={
-            "deposited": labels.deposited_partners(records.registrations, numbering),
+            "deposited": labels.deposited_partners(records.registrations, numbering, protein.atoms),
             "dssp": bridges,
         },
         ligands=[{"name": name, "copies": copies} for name, copies in model.ligands().items()],
@@ -108,7 +105,10 @@ def _usable_chains(model: Model) -> tuple[list[Chain], NDArray[np.float64], list
     for name in model.nucleic_chains:
         faults.setdefault(name, Unusable("not a protein", "It is DNA or RNA."))
     if not chains:
-        raise next(iter(faults.values()), Unusable("not a protein", "It has no amino-acid chain."))
+        raise next(
+            iter(faults.values()),
+            Unusable("not a protein", "Its first model has no chain of amino acids."),
+        )
     skipped: list[Row] = [
         {"chain_id": name, "reason": fault.reason, "detail": fault.detail}
         for name, fault in faults.items()
@@ -155,7 +155,9 @@ def _side_chain_angles(model: Model, protein: _Protein) -> Columns:
     return {"chi1": chi[0::2], "chi2": chi[1::2]}
 
 
-def _secondary_structure(protein: _Protein) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+def _secondary_structure(
+    protein: _Protein, angles: NDArray[np.float64]
+) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     """DSSP's state for each row, and its bridges as rows."""
     rows = np.flatnonzero((protein.slots[:, : O + 1] != MISSING).all(axis=1))
     states = np.full(len(protein.slots), labels.NO_LABEL, np.uint8)
@@ -163,7 +165,7 @@ def _secondary_structure(protein: _Protein) -> tuple[NDArray[np.uint8], NDArray[
     joined = np.zeros(len(rows), bool)
     joined[1:] = peptide_bonds(backbone) & (np.diff(protein.chain[rows]) == 0)
     proline = np.frombuffer(protein.sequence.encode(), np.uint8)[rows] == ord("P")
-    states[rows], bridges = dssp.assign(backbone.astype(np.float32), joined, proline)
+    states[rows], bridges = dssp.assign(backbone.astype(np.float32), joined, proline, angles[rows])
     return states, np.column_stack([rows[bridges[:, :2]], bridges[:, 2]])
 
 

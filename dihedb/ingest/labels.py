@@ -1,10 +1,12 @@
 """The depositors' helices, strands and β partners, resolved from residue numbers to rows."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dihedb.geometry.dihedrals import N, O
 from dihedb.ingest.records import Address, Registration, Span
 from dihedb.ingest.structure import Chain
 
@@ -79,7 +81,7 @@ def _blank(spans: list[Span], numbering: Numbering) -> NDArray[np.uint8]:
 
 
 def deposited_partners(
-    registrations: list[Registration], numbering: Numbering
+    registrations: list[Registration], numbering: Numbering, atoms: NDArray[np.float64]
 ) -> NDArray[np.int64]:
     """(pairs, 3) rows i < j and whether they are parallel: each anchor, extended both ways."""
     pairs: dict[tuple[int, int], bool] = {}
@@ -90,9 +92,11 @@ def deposited_partners(
         if anchor is None or other is None or not strand or not other_strand:
             continue
         # Between parallel strands a hydrogen bond slants: a residue's N binds the O of the
-        # residue before its partner, and its O the N of the residue after.
+        # residue before its partner, and its O the N of the residue after. Distance says
+        # which it is, because the archive's records often have the two atom names swapped.
         if bond.parallel:
-            other += -1 if bond.atom.upper() == "O" else 1
+            own, far = atoms[anchor].tolist(), atoms[other].tolist()
+            other += 1 if math.dist(own[N], far[O]) < math.dist(own[O], far[N]) else -1
         for row in strand:
             partner = other + (row - anchor if bond.parallel else anchor - row)
             if partner in other_strand and partner != row:

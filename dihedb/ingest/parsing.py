@@ -18,6 +18,7 @@ _CIF_START = re.compile(rb"(?:\s|#[^\n]*+)*+data_", re.I)
 _FIRST_ATOM = re.compile(rb"\n(?:ATOM|HETATM|atom|hetatm)[ \d]")
 _PDB_RECORD = re.compile(rb"(?im)^(HEADER|TITLE|REMARK|SEQRES|CRYST1)")
 _OLD_STYLE = re.compile(rb"HEADER.{56}(\w{4}).{6}\1")  # the id and a line number end each line
+_FORCE_FIELD_NAME = re.compile(rb"(HIS|LYS|CYS|ASP|GLU|ARG)\w|[NC][A-Z]{3}")
 
 # Columns without which gemmi reads no atoms, and what can stand in for each.
 _ATOM_SITE_STAND_INS = {
@@ -56,10 +57,7 @@ def read_bytes(path: Path) -> bytes:
 def parse(data: bytes) -> Parsed:
     if not data or data.isspace():
         raise Unusable("empty file", "It holds no text.")
-    try:
-        parsed = _parse_cif(data) if _CIF_START.match(data) else _parse_pdb(data)
-    except (RuntimeError, ValueError, IndexError) as error:
-        raise Unusable("malformed file", " ".join(str(error).split())) from error
+    parsed = _parse_cif(data) if _CIF_START.match(data) else _parse_pdb(data)
     structure = parsed.structure
     while len(structure) > 1:
         del structure[len(structure) - 1]
@@ -119,6 +117,9 @@ def _parse_pdb(data: bytes) -> Parsed:
     if not first_atom:
         raise _not_a_structure(data)
     header = data[: first_atom.start() + 1].decode()
+    digest = _digest(data)
+    if not data.isascii():
+        data = data.decode().encode("ascii", "replace")  # gemmi counts columns in bytes
     if _OLD_STYLE.match(data):
         header = "".join(line[:72] + "\n" for line in header.splitlines())
         structure = _read_pdb(data, 72)
@@ -127,7 +128,7 @@ def _parse_pdb(data: bytes) -> Parsed:
             structure = _read_pdb(data, 0)
         except RuntimeError:
             structure = _read_pdb(data, 72)  # something other than an element or charge at the end
-    return Parsed(structure, len(structure), _digest(data), header=header)
+    return Parsed(structure, len(structure), digest, header=header)
 
 
 def _read_pdb(data: bytes, columns: int) -> gemmi.Structure:
@@ -145,8 +146,10 @@ def _mend_modelling_output(data: bytes) -> bytes:
     the last letter of a residue name such as HISD or NALA would be read as part of the chain id.
     """
     lines = data.split(b"\n")
-    spill = [line[20:21] != b" " for line in lines if line[:4] == b"ATOM" and b"CA" in line[12:16]]
-    long_names = sum(spill) < len(spill) / 2
+    names = {line[17:21] for line in lines if line[:4] == b"ATOM" and line[12:16].strip() == b"CA"}
+    long_names = {name for name in names if not name.endswith(b" ")}
+    if not all(map(_FORCE_FIELD_NAME.fullmatch, long_names)):
+        long_names.clear()  # a chain id of two letters
     seen: set[bytes] = set()
     previous = b""
     for number, line in enumerate(lines):
@@ -154,8 +157,8 @@ def _mend_modelling_output(data: bytes) -> bytes:
             seen.clear()
         if line[:4] != b"ATOM":
             continue
-        if long_names and line[20:21] != b" ":
-            terminal = gemmi.find_tabulated_residue(line[18:21].decode("latin-1")).is_standard()
+        if line[17:21] in long_names:
+            terminal = line[17:18] in b"NC" and line[17:20] != b"CYS"
             line = line[:17] + (line[18:21] if terminal else line[17:20]) + b" " + line[21:]
             lines[number] = line
         residue = line[20:27]

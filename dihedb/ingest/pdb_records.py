@@ -119,10 +119,9 @@ def _read_sheet(sheet: gemmi.Sheet, records: Records) -> None:
         if span:
             records.spans.append(span)
         if span and previous and strand.sense:
-            own = strand.hbond_atom2  # hbond_atom1 is on the previous strand
-            anchor, other = _address(own), _address(strand.hbond_atom1)
-            if anchor and other and own.atom_name:
-                records.registrations.append(
-                    Registration(span, anchor, own.atom_name, previous, other, strand.sense > 0)
-                )
+            # hbond_atom2 is on this strand, and hbond_atom1 on the previous one.
+            anchor, other = _address(strand.hbond_atom2), _address(strand.hbond_atom1)
+            if anchor and other and strand.hbond_atom2.atom_name:
+                bond = Registration(span, anchor, previous, other, strand.sense > 0)
+                records.registrations.append(bond)
         previous = span

@@ -9,7 +9,7 @@ from dihedb.errors import DihedbError
 from dihedb.ingest.finding import OTHER, TABLE, Source
 from dihedb.ingest.frames import EntryRows, Frames, to_frames
 from dihedb.ingest.residue_tables import read_table
-from dihedb.ingest.skips import OTHER_NAME, OUT_OF_MEMORY, Unusable
+from dihedb.ingest.skips import OTHER_NAME, Unusable, blaming_the_file
 
 
 @dataclass
@@ -62,12 +62,5 @@ def _read_structure(source: Source) -> EntryRows:
         raise Unusable(OTHER_NAME, "In a folder only PDB, mmCIF and table names are read.")
     from dihedb.ingest.entry import read_entry  # loads Numba, which unchanged files never need
 
-    try:
+    with blaming_the_file():
         return read_entry(Path(source.path), source.entry_id)
-    except Unusable:
-        raise
-    except MemoryError as error:
-        raise Unusable(OUT_OF_MEMORY, "Try it alone, with --jobs 1.") from error
-    except (ArithmeticError, LookupError, RuntimeError, ValueError) as error:
-        # One file in a million must not stop an ingest that takes hours.
-        raise Unusable("malformed file", f"{type(error).__name__}: {error}") from error

@@ -25,11 +25,10 @@ class Span(NamedTuple):
 
 
 class Registration(NamedTuple):
-    """One hydrogen bond between two strands, from `anchor`'s `atom` to `other_anchor`."""
+    """Two neighbouring strands, and a residue on each that a hydrogen bond joins."""
 
     strand: Span
     anchor: Address
-    atom: str
     other_strand: Span
     other_anchor: Address
     parallel: bool

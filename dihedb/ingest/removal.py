@@ -12,7 +12,8 @@ from dihedb.parallel import Progress, no_progress
 from dihedb.store.store import Store
 
 _FOUND = """
-    select entry_id, title, list_sort(list(distinct dataset) filter (dataset is not null)) as datasets
+    select entry_id, title,
+        list_sort(list(distinct dataset) filter (dataset is not null)) as datasets
     from entries
     semi join asked using (entry_id)
     left join dataset_chains using (entry_id)

@@ -16,7 +16,7 @@ from dihedb.ingest import components
 from dihedb.ingest.conformers import MISSING, OXT, SLOTS, Residues, group_atoms
 from dihedb.ingest.parsing import Parsed, parse, read_bytes
 from dihedb.ingest.placing import Indices, Letters, place
-from dihedb.ingest.skips import Unusable
+from dihedb.ingest.skips import naming
 
 CA_STEP_MAX = 4.3  # Å; neighbours are 3.8 apart. Judges a link where C or N is missing.
 
@@ -238,10 +238,8 @@ def _as_amino_acids(kinds: Letters) -> Letters:
 
 def read_chains(path: Path) -> list[Chain]:
     """The protein chains of a PDB or mmCIF file's first model, CA-only ones too."""
-    try:
+    with naming(path):
         chains = Model(parse(read_bytes(Path(path)))).chains
-    except Unusable as error:
-        raise DihedbError(f"{path}: {error}") from error
     if not chains:
         raise DihedbError(f"{path} holds no protein chain.")
     return chains

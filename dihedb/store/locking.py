@@ -1,5 +1,6 @@
 """Getting hold of the file. DuckDB admits one writing process or many reading ones."""
 
+import contextlib
 import logging
 import os
 import re
@@ -59,15 +60,16 @@ def connect(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
 
 
 def _connect(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
-    # Without the prefix DuckDB would open a CSV or SQLite file as if it were a database.
-    address = f"duckdb:{path}"
     try:
-        return duckdb.connect(address, read_only=not write)
-    except duckdb.ConnectionException as error:
-        # This process, a notebook perhaps, has the file open in the other mode.
-        if not write:
-            return duckdb.connect(address)
-        raise DihedbError(
-            f"this process has its own connection to {path}, read-only or with other settings. "
-            "Close it before writing."
-        ) from error
+        # Without the prefix DuckDB would open a CSV or SQLite file as if it were a database.
+        return duckdb.connect(f"duckdb:{path}", read_only=not write)
+    except (duckdb.ConnectionException, duckdb.ResourceInUseException):
+        pass
+    # This process, a notebook perhaps, has the file open itself: join it in whichever mode it has.
+    for read_only in (False,) if write else (True, False):
+        with contextlib.suppress(duckdb.ConnectionException):
+            return duckdb.connect(path, read_only=read_only)
+    raise DihedbError(
+        f"this process has its own connection to {path}, read-only or with other settings. "
+        "Close it first."
+    )

@@ -1,0 +1,131 @@
+"""The file: its format, its other users, and what is theirs in it."""
+
+import subprocess
+import sys
+import threading
+
+import duckdb
+import polars as pl
+import pytest
+
+import dihedb
+from dihedb import DihedbError
+from dihedb.store import locking, schema
+
+
+def plain(path, statement):
+    with duckdb.connect(path) as con:
+        return con.execute(statement).fetchall()
+
+
+def test_the_storage_format_is_that_of_duckdb_1_0(db):
+    tags = plain(db.path, "select tags from duckdb_databases() where not internal")
+    assert tags == [({"storage_version": "v1.0.0+"},)]
+
+
+def test_every_view_works_in_a_plain_client(db):
+    with duckdb.connect(db.path, read_only=True) as con:
+        views = con.execute("select view_name from duckdb_views() where not internal").fetchall()
+        rows = {name: len(con.execute(f"from {name} limit 5").fetchall()) for (name,) in views}
+    assert set(rows) == {script.name for script in schema.scripts("view")}
+    assert rows["backbone"] == rows["floor_strata"] == 5
+
+
+def test_every_table_view_and_column_has_a_comment(empty_db):
+    bare = empty_db.sql("""
+        select table_name, column_name from duckdb_columns()
+        where not internal and coalesce(comment, '') = ''
+        union all select table_name, null from duckdb_tables() where coalesce(comment, '') = ''
+        union all select view_name, null from duckdb_views()
+        where not internal and coalesce(comment, '') = ''
+    """)
+    assert bare.rows() == []
+
+
+def test_a_newer_file_is_refused_and_untouched(empty_db):
+    plain(empty_db.path, "update dihedb_format set format_version = 999")
+    before = empty_db.path.read_bytes()
+    for write in (False, True):
+        with pytest.raises(DihedbError, match="newer dihedb"):
+            empty_db.sql("select 1", write=write)
+    assert empty_db.path.read_bytes() == before
+
+
+def test_an_upgrade_migrates_and_leaves_the_users_own_objects(db, monkeypatch):
+    db.sql("create table mine as select 7 as n; create view my_view as from backbone", write=True)
+    released = schema.scripts
+    later = schema.Script("migration", "900_later", "-- New.\ncreate table later (entry_id text);")
+    monkeypatch.setattr(schema, "scripts", lambda k: released(k) + (later,) * (k == "migration"))
+    assert db.sql("select format_version, (from mine) from dihedb_format").row(0) == (900, 7)
+    assert db.sql("from later").is_empty()
+    assert db.sql("from my_view").height == db.sql("from residues").height > 0
+
+
+def test_a_users_view_with_one_of_our_names_is_never_replaced(tmp_path, sample):
+    path = tmp_path / "theirs.duckdb"
+    plain(path, "create view scores as select 42")
+    with pytest.raises(DihedbError, match="your own scores"):
+        dihedb.open(path).ingest(sample / "1hel.pdb.gz")
+    assert plain(path, "show tables") == [("scores",)]
+
+
+def test_a_file_that_is_no_database_is_left_alone(tmp_path):
+    (path := tmp_path / "data.csv").write_text("a,b\n1,2\n")
+    with pytest.raises(DihedbError, match="not a valid DuckDB"):
+        dihedb.open(path).sql("select 1", write=True)
+    assert path.read_text() == "a,b\n1,2\n"
+
+
+def test_a_failed_write_keeps_nothing(db):
+    with pytest.raises(DihedbError), db.write() as con:
+        con.execute("delete from entries")
+        con.execute("select nonsense")
+    assert db.sql("from entries").height == 23
+
+
+def test_nan_is_stored_as_null(empty_db):
+    with empty_db.write() as con:
+        con.execute("create table t (x double)")
+        con.insert("t", pl.DataFrame({"x": [float("nan"), 2.0]}))
+        assert con.value("select avg(x) from t") == 2
+
+
+def test_a_writer_waits_for_a_notebook_and_names_it(empty_db, caplog, monkeypatch):
+    hold = "import duckdb, sys; con = duckdb.connect(sys.argv[1]); print(flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", hold, empty_db.path], **pipes) as notebook:
+        notebook.stdout.readline()
+        monkeypatch.setattr(locking, "QUIET_WAIT", 0)
+        threading.Timer(0.5, notebook.communicate, [b"\n"]).start()
+        empty_db.sql("create table t as select 1", write=True)
+    assert f"(PID {notebook.pid})" in caplog.text
+    assert empty_db.sql("from t").item() == 1
+
+
+def test_a_connection_in_the_same_process_can_stay_open(db):
+    with duckdb.connect(db.path) as own:
+        db.sql("create table t as select 1", write=True)
+        assert db.sql("from t").item() == own.execute("from t").fetchone()[0]
+        with pytest.raises(DihedbError, match="read-only"):
+            db.sql("drop table t")
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("circular_difference(170, -170)", -20),
+        ("circular_difference(-170, 170)", 20),
+        ("circular_difference(0, 180)", 180),
+        ("circular_distance(-179.5, 179.5)", 1),
+        ("wrap_angle(-190)", 170),
+        ("wrap_angle(-180)", 180),
+        ("angle_bin(-177.3, 5)", 0),
+        ("angle_bin(-175, 5)", 1),
+        ("angle_bin(179.9, 5)", 71),
+        ("angle_bin(180, 5)", 0),
+        ("bin_centre(angle_bin(-62, 5), 5)", -62.5),
+        ("circular_distance(null, 3)", None),
+    ],
+)
+def test_circular_macros(empty_file, expression, expected):
+    assert plain(empty_file, f"select {expression}") == [(expected,)]
