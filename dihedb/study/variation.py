@@ -17,7 +17,7 @@ KINDS = {
     int: "a whole number",
     float: "a number",
     str: "a word",
-    tuple: "whole numbers, as in 24/48/36",
+    tuple: "whole numbers, as in 36/0/18",
 }
 
 

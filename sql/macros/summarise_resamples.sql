@@ -3,7 +3,7 @@
 -- runs have rows on the very same residues and draws, and a difference of rows is a paired one.
 create or replace macro summarise_resamples(first_run) as table
 with footprints as (
-    select dataset_id, torsion, footprint, max(run_id) as example
+    select dataset_id, torsion, footprint, min(run_id) as example
     from run_footprints
     group by all
 ),
@@ -19,36 +19,38 @@ wanted as materialized (
         )
 ),
 
-by_cluster as materialized (
-    select
-        wanted.run_id,
-        wanted.torsion,
-        wanted.footprint,
-        count(*) as n,
-        exact_sum(scored.error) as total,
-        row_number() over (sample order by members.cluster) - 1 as place,
-        count(*) over sample as clusters
-    from wanted
-    inner join scored_residues as scored
-        on wanted.run_id = scored.run_id and wanted.torsion = scored.torsion
-    inner join predictions as shared
-        on
-            wanted.example = shared.run_id
-            and scored.torsion = shared.torsion
-            and scored.entry_id = shared.entry_id
-            and scored.chain_id = shared.chain_id
-            and scored.position = shared.position
-    inner join dataset_members as members
-        on
-            wanted.dataset_id = members.dataset_id
-            and scored.entry_id = members.entry_id
-            and scored.chain_id = members.chain_id
-    where scored.test_core
-    group by wanted.run_id, wanted.torsion, wanted.footprint, members.cluster
-    window sample as (partition by wanted.run_id, wanted.torsion, wanted.footprint)
+-- The two sides are materialized apart, or the optimiser joins whole runs before it filters them.
+shared as materialized (
+    select dataset_id, torsion, footprint, entry_id, chain_id, position, cluster
+    from (select distinct dataset_id, torsion, footprint, example as run_id from wanted)
+    inner join scored_residues using (run_id, torsion)
+    inner join dataset_members using (dataset_id, entry_id, chain_id)
+    where test_core
 ),
 
-draws as (
+errors as materialized (
+    select run_id, dataset_id, torsion, footprint, entry_id, chain_id, position, error
+    from wanted
+    inner join scored_residues using (run_id, torsion)
+    where test_core
+),
+
+by_cluster as materialized (
+    select
+        run_id,
+        torsion,
+        footprint,
+        count(*) as n,
+        exact_sum(error) as total,
+        row_number() over (covered order by cluster) - 1 as place,
+        count(*) over covered as clusters
+    from errors
+    inner join shared using (dataset_id, torsion, footprint, entry_id, chain_id, position)
+    group by run_id, torsion, footprint, cluster
+    window covered as (partition by run_id, torsion, footprint)
+),
+
+draws as materialized (
     select
         sizes.clusters,
         resamples.resample,
