@@ -1,0 +1,103 @@
+import itertools
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import dihedb
+from dihedb.store.formats import TableFormat, write_query
+from dihedb.store.store import Store
+
+from ..options import DEFAULT_DB, Db, Format, Output
+from ..output import destination, note, progress
+
+
+def report(
+    name: Annotated[
+        str | None, typer.Argument(help="A view, a table or an entry's id; by default a summary.")
+    ] = None,
+    db: Db = DEFAULT_DB,
+    dataset: Annotated[
+        str | None, typer.Option("--dataset", metavar="NAME", help="Only this dataset.")
+    ] = None,
+    listing: Annotated[bool, typer.Option("--list", help="Show the views and tables.")] = False,
+    entry: Annotated[
+        str | None,
+        typer.Option("--entry", metavar="ID", help="Which of this entry's residues move or flip."),
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option("--plot", metavar="FILE", help="Draw the entry, as PNG, SVG or PDF."),
+    ] = None,
+    html: Annotated[
+        Path | None,
+        typer.Option("--html", metavar="FILE", help="Write every table and figure as one page."),
+    ] = None,
+    figures: Annotated[
+        Path | None,
+        typer.Option("--figures", metavar="FOLDER", help="Write the page's figures as SVG and PNG."),
+    ] = None,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Show how far predictors are from the floor, or any view, or one entry, or a page of all."""
+    database = dihedb.open(db)
+    if html or figures:
+        if name or entry or listing or plot or format or output:
+            raise dihedb.DihedbError("--html and --figures cover everything: add only --dataset.")
+        with progress() as advance:
+            database.html(html, dataset=dataset, figures=figures, on_progress=advance)
+        note(f"Wrote {' and '.join(str(path) for path in (html, figures) if path)}.")
+    elif listing:
+        _list(database, format, output)
+    else:
+        _rows(database, name, dataset, entry, plot, format, output)
+
+
+def _list(store: Store, format: TableFormat | None, output: Path | None) -> None:
+    from dihedb.reports.tables import LISTING
+
+    with destination(format, output) as (format, path), store.read() as con:
+        write_query(con, LISTING, format, path)
+
+
+def _rows(
+    store: Store,
+    name: str | None,
+    dataset: str | None,
+    entry: str | None,
+    plot: Path | None,
+    format: TableFormat | None,
+    output: Path | None,
+) -> None:
+    from dihedb.reports import tables
+    from dihedb.reports.advice import advice
+    from dihedb.reports.summary import entry_sentence, summary_text
+
+    with destination(format, output) as (format, path):
+        with store.read() as con:
+            view, entry = tables.resolve(con, name, entry)
+            if plot and entry is None:
+                raise dihedb.DihedbError("--plot draws an entry: name one. --figures draws the rest.")
+            if name is None and entry is None and format is TableFormat.TABLE:
+                path.write_text(summary_text(con, dataset) + "\n", "utf-8")
+                return
+            query = tables.report_query(con, view, dataset, entry)
+            remark = entry_sentence(con, entry) if entry else ""
+            write_query(con, query, format, path)
+        if format is TableFormat.TABLE and _is_bare_heading(path):
+            remark = f"{view} has no rows. {advice(view, dataset)}".rstrip()
+        if plot and entry:
+            from dihedb.reports.entry_plot import plot_entry
+
+            plot_entry(store, entry, plot)
+    if remark:
+        note(remark)
+
+
+def _is_bare_heading(table: Path) -> bool:
+    """Asking the database instead would compute the view a second time."""
+    if not table.is_file():
+        return False
+    with table.open("rb") as lines:
+        return next(itertools.islice(lines, 2, None), None) is None

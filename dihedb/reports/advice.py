@@ -1,0 +1,34 @@
+"""What to run when a table or view is empty."""
+
+import re
+import shlex
+
+# The first pattern that a name starts with decides.
+_COMMANDS = {
+    "fold": "dihedb fold --dataset {dataset}",
+    "baselines": "dihedb train base linear conv --dataset {dataset}",
+    "mixing_heads": "dihedb train base head nonlinear-head --dataset {dataset}",
+    "leakage|dataset|constants|class_constants|partner_separation": "dihedb dataset {dataset}",
+    "recurrence|combined|class_|corruption|predicted|partner_|correlated|what_does|sweeps": (
+        "dihedb study --dataset {dataset}"
+    ),
+    "arm_|base_|error_|run|score|epochs|predictions|learning|matched|model_|test_|chain_errors"
+    "|floor_gap|gap_|headline_arms": "dihedb train --dataset {dataset}",
+    "entries|chains|residues|backbone|dihedrals|secondary_structure|geometry": "dihedb ingest PATH",
+}
+_NEEDS = {
+    "consensus_floor": "five or more crystal structures of one protein",
+    "floor_|headline_floor|pair|chain_pairs": "two crystal structures of one protein",
+}
+
+
+def advice(name: str, dataset: str | None = None) -> str:
+    """A sentence on what fills the view, with its command in backticks; '' if none does."""
+    for pattern, command in _COMMANDS.items():
+        if re.match(pattern, name):
+            current = shlex.quote((dataset or "default").partition("@")[0])
+            return f"Run `{command.format(dataset=current)}`."
+    for pattern, need in _NEEDS.items():
+        if re.match(pattern, name):
+            return f"It takes {need}: add some with `dihedb ingest PATH`."
+    return ""

@@ -1,0 +1,128 @@
+"""A Ramachandran plot of any query. DuckDB counts the bins, so no row ever reaches Python."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, LogNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
+
+from dihedb.errors import DihedbError
+from dihedb.reports import style
+from dihedb.reports.summary import count
+from dihedb.store.connection import Connection, quote
+from dihedb.store.store import Store
+
+BIN = 2  # degrees
+SPARSE = 3000  # residues, up to which dots show more than shades do
+MOST_PANELS = 24
+PANEL_SIZE = 3.7  # inches
+SHADES = ListedColormap(colormaps["YlGnBu"](np.linspace(0.2, 1, 256)))
+
+
+@style.styled()
+def ramachandran(
+    store: Store,
+    query: str = "from backbone",
+    output: str | Path | None = None,
+    *,
+    by: str | None = None,
+    title: str | None = None,
+) -> Figure:
+    """Plot the columns `phi` and `psi` of a query, in degrees. Rows that lack either are left out.
+
+    `by` names a further column, for a panel per value. `output` is a PNG, SVG or PDF to write.
+    """
+    if output is not None:
+        style.check_figure_name(output)
+    with store.read() as con:
+        _check_columns(con, query, by)
+        # One row more than the panels can hold shows that there are too many of them.
+        most = MOST_PANELS * (360 // BIN) ** 2 + 1
+        sql = bins_sql("query($query)", quote(by) if by else "''")
+        bins = con.frame(f"{sql} limit {most}", {"query": query})
+    if bins.is_empty():
+        raise DihedbError("the query gives no row with both phi and psi, so there is nothing to draw.")
+    panels = bins.partition_by("panel")
+    if len(panels) > MOST_PANELS:
+        raise DihedbError(
+            f"{by} has over {MOST_PANELS} values, a panel each. Group them in the query, or filter it."
+        )
+
+    columns = math.ceil(math.sqrt(len(panels))) if len(panels) > 3 else len(panels)
+    rows = math.ceil(len(panels) / columns)
+    size = PANEL_SIZE if by else 1.4 * PANEL_SIZE
+    figure = Figure(figsize=(1.1 * size * columns, size * rows + 0.3 * bool(title)))
+    for place, part in enumerate(panels, 1):
+        value = part["panel"][0]
+        name = f"{by} = {'NULL' if value is None else value}" if by else ""
+        _draw(figure.add_subplot(rows, columns, place), part, style.label(name, 26))
+    if title:
+        figure.suptitle(style.label(title, 55 * columns))
+    if output is not None:
+        style.save_figure(figure, output)
+    return figure
+
+
+def bins_sql(source: str, panel: str) -> str:
+    return (
+        f"select {panel} as panel, angle_bin(phi::double, {BIN}) as phi_bin,\n"
+        f"    angle_bin(psi::double, {BIN}) as psi_bin, count(*) as n\n"
+        f"from {source}\n"
+        "where isfinite(phi::double) and isfinite(psi::double)\n"
+        "group by all order by all"
+    )
+
+
+def class_panels(bins: pl.DataFrame) -> dict[str, Figure]:
+    """A figure for each of helix, sheet and coil, from bins whose panel is the class."""
+    figures = {}
+    for letter, (name, _) in style.CLASSES.items():
+        if len(part := bins.filter(pl.col("panel") == letter)):
+            figures[name] = Figure(figsize=(1.1 * PANEL_SIZE, PANEL_SIZE))
+            _draw(figures[name].subplots(), part, name.capitalize())
+    return figures
+
+
+def _check_columns(con: Connection, query: str, by: str | None) -> None:
+    given = [name for name, *_ in con.rows("describe from query($query)", {"query": query})]
+    for needed in filter(None, ("phi", "psi", by)):
+        if needed.lower() not in map(str.lower, given):
+            raise DihedbError(
+                f"the query gives no column {needed}, only {', '.join(given)}. "
+                f"Select one, or rename one with `as {needed}`."
+            )
+
+
+def _draw(axes: Axes, bins: pl.DataFrame, name: str) -> None:
+    phi, psi, n = (bins[column].to_numpy() for column in ("phi_bin", "psi_bin", "n"))
+    shading = {"cmap": SHADES, "norm": LogNorm(1, max(n.max(), 10))}
+    if n.sum() <= SPARSE:
+        # Larger than a bin, and the fullest on top. The palest shade would hide a lone outlier.
+        order = np.argsort(n)
+        shading["norm"] = LogNorm(0.1, max(n.max(), 10))
+        phi, psi = ((bin[order] + 0.5) * BIN - 180 for bin in (phi, psi))
+        drawn = axes.scatter(phi, psi, 9, n[order], linewidths=0, clip_on=False, **shading)
+    else:
+        grid = np.full((360 // BIN, 360 // BIN), np.nan)
+        grid[psi, phi] = n
+        drawn = axes.imshow(
+            grid, origin="lower", extent=(-180, 180, -180, 180), interpolation="none", **shading
+        )
+    ticks = range(-180, 181, 90)
+    axes.set(xlabel="φ (°)", xlim=(-180, 180), xticks=ticks, aspect="equal")
+    axes.set(ylabel="ψ (°)", ylim=(-180, 180), yticks=ticks)
+    axes.set_title(": ".join(filter(None, [name, count(int(n.sum()), "residue")])))
+    axes.spines[:].set_visible(True)
+    axes.grid()
+    bar = axes.figure.colorbar(
+        drawn, cax=axes.inset_axes((1.04, 0, 0.04, 1)), ticks=LogLocator(), format="{x:,.0f}"
+    )
+    bar.ax.set_ylim(bottom=1)
+    bar.ax.yaxis.set_minor_locator(NullLocator())
+    bar.ax.tick_params(labelsize=8)
+    bar.set_label(f"Residues in {BIN}° × {BIN}°", size=8)

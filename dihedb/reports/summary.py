@@ -1,0 +1,175 @@
+"""The database's main findings in words, for the terminal and for the top of the page."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Any
+
+from dihedb.reports.advice import advice
+from dihedb.reports.tables import check_dataset, datasets_by_interest
+from dihedb.store.connection import Connection
+from dihedb.store.formats import printable
+
+WIDTH = 80
+MOST_DATASETS = 3
+FEW_CHAINS = 20  # test chains, below which the choice of chains matters more than the predictor
+SYMBOLS = {"phi": "φ", "psi": "ψ"}
+LABELS = {"deposited": "depositors' labels", "dssp": "DSSP's labels", "by-number": "labels by number"}
+
+Row = dict[str, Any]
+
+
+def records(con: Connection, query: str, *params: object) -> list[Row]:
+    """A query's rows by column name, without the wait for Polars."""
+    result = con.raw.execute(query, params)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def count(n: int, noun: str, plural: str = "") -> str:
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def summary_text(con: Connection, dataset: str | None = None) -> str:
+    """What there is, the floor, each dataset's predictors beside it, and what to run next."""
+    if dataset is not None:
+        check_dataset(con, dataset)
+    if not con.value("select entries + runs from database_contents"):
+        return "The database is empty. Add structures with `dihedb ingest PATH` or `dihedb demo`."
+    gaps = records(con, "from gap_summary")
+    scored = {row["dataset"] for row in gaps if row["kind"] != "constant"}
+    shown = [dataset] if dataset else [d for d in datasets_by_interest(con) if d in scored]
+    floor = records(con, "from headline_floor")
+
+    parts = [_wrap(contents_sentence(con)), _wrap(floor_sentence(floor))]
+    for name in shown[:MOST_DATASETS]:
+        rows = [row for row in gaps if row["dataset"] == name]
+        parts.append(_wrap(population_sentence(con, name)))
+        parts += [_table(rows, floor)] if rows else []
+        parts += map(_wrap, findings(con, name, rows))
+    if not shown:
+        parts.append(_wrap(f"Nothing has been trained or scored yet. {advice('scores')}"))
+    if others := shown[MOST_DATASETS:]:
+        parts.append(_wrap(f"With --dataset, there are also: {', '.join(others)}."))
+    parts.append(
+        "Every table and figure:  dihedb report --html report.html\n"
+        "Single tables:           dihedb report --list"
+    )
+    return "\n\n".join(parts)
+
+
+def contents_sentence(con: Connection) -> str:
+    [held] = records(con, "from database_contents")
+    return (
+        f"The database holds {count(held['entries'], 'entry', 'entries')} "
+        f"({held['experimental']:,} experimental) with {count(held['chains'], 'chain')} and "
+        f"{count(held['residues'], 'residue')}."
+    )
+
+
+def floor_sentence(floor: list[Row]) -> str:
+    """From the rows of headline_floor."""
+    if not floor:
+        return f"There is no floor yet. {advice('headline_floor')}"
+    angles = " and ".join(f"{row['mean']:.1f}° in {SYMBOLS[row['torsion']]}" for row in floor)
+    independent = floor[0]["stratum"] == "independent"
+    pairs = count(floor[0]["pairs"], "independent pair" if independent else "pair")
+    rough = " Under ten proteins have an independent pair, so this is a rough figure."
+    return (
+        f"The floor: in helix and sheet, two crystal structures of one protein differ by {angles} "
+        f"on average ({pairs} of {count(floor[0]['proteins'], 'protein')})."
+        f"{'' if independent else rough}"
+    )
+
+
+def population_sentence(con: Connection, dataset: str) -> str:
+    [about] = records(con, "from dataset_overview where dataset = ?", dataset)
+    return (
+        f"Dataset {dataset}: mean error on helix and sheet residues of "
+        f"{count(about['test_chains'], 'test chain')}, by {LABELS[about['labels']]}."
+    )
+
+
+def findings(con: Connection, dataset: str, rows: list[Row]) -> list[str]:
+    """From one dataset's rows of gap_summary: the verdict, then any reasons to doubt it."""
+    if all(row["kind"] == "constant" for row in rows):
+        return [f"No predictor has been run on it. {advice('scores', dataset)}"]
+    best = [row for row in rows if row["best"]]
+    verdict = f"{best[0]['arm']} is best on the validation chains. " if best else ""
+    if len({row["arm"] for row in rows if row["kind"] == "predictor"}) == 1:
+        verdict = ""
+    verdict += " ".join(map(_verdict, best))
+    return [text for text in (verdict, *_doubts(con, dataset, rows)) if text]
+
+
+def entry_sentence(con: Connection, entry: str) -> str:
+    [(others, compared, flips, moves)] = con.rows(
+        "select max(others), count(verdict), count_if(verdict = 'flip'), "
+        "count_if(verdict = 'moves') from entry_positions(?)",
+        [entry],
+    )
+    return _wrap(
+        f"{entry} beside {count(others, 'other crystal structure')}: of "
+        f"{count(compared, 'residue')}, {flips or 0} border on a flipped peptide and "
+        f"{moves or 0} more move by over 15°."
+    )
+
+
+def _verdict(row: Row) -> str:
+    text = f"{row['arm']} misses {SYMBOLS[row['torsion']]} by {row['mae']:.1f}°"
+    if row["ratio"] is not None:
+        text += f", {row['ratio']:.1f} times the floor"
+    if row["captured"] is None:
+        return f"{text}."
+    if row["captured"] <= 0:
+        return f"{text}: no better than a constant guess."
+    return f"{text}: {row['captured']:.0%} of the way there from a constant guess."
+
+
+def _doubts(con: Connection, dataset: str, rows: list[Row]) -> list[str]:
+    [about] = records(con, "from dataset_overview where dataset = ?", dataset)
+    doubts = []
+    if about["test_chains"] < FEW_CHAINS:
+        doubts.append("So few test chains show the workflow, not the accuracy.")
+    if about["labels"] == "by-number":
+        doubts.append("Labels by number are wrong on purpose: they are a control.")
+    if about["split"] in ("date", "hash"):  # a split by cluster keeps relatives together
+        leaked = con.value("select leaked_chains from leakage_summary where dataset = ?", [dataset])
+        if leaked:
+            doubts.append(
+                f"Relatives in training flatter these errors: {count(leaked, 'test chain')} with "
+                "one (`dihedb report leakage`)."
+            )
+    for arm, row in {row["arm"]: row for row in rows}.items():
+        if row["leaked_chains"]:
+            leaked = count(row["leaked_chains"], "test chain")
+            doubts.append(f"{arm} was trained on relatives of {leaked}, which flatters it.")
+        if row["coverage"] < 0.99:
+            doubts.append(f"{arm} is scored on only {row['coverage']:.0%} of the residues.")
+    return doubts
+
+
+def _table(rows: list[Row], floor: list[Row]) -> str:
+    by_arm: dict[str, dict[str, Row]] = {}
+    for row in rows:
+        by_arm.setdefault(printable(row["arm"]), {})[row["torsion"]] = row
+    if floor:
+        by_arm["(the floor)"] = {row["torsion"]: {"mae": row["mean"]} for row in floor}
+    forms = {"mae": "{:.1f}°", "ratio": "{:.1f}", "captured": "{:.0%}"}
+    lines = [["", "φ error", "× floor", "gap closed", "ψ error", "× floor", "gap closed"]]
+    for arm, torsions in by_arm.items():
+        cells = [(torsions.get(t, {}).get(c), form) for t in SYMBOLS for c, form in forms.items()]
+        lines.append([arm, *("" if value is None else form.format(value) for value, form in cells)])
+    names = max(map(len, by_arm))
+    return "\n".join(
+        f"  {name:{names}}{a:>9}{b:>9}{c:>12}{d:>11}{e:>9}{f:>12}".rstrip()
+        for name, a, b, c, d, e, f in lines
+    )
+
+
+def _wrap(text: str) -> str:
+    """Commands stay on one line, so that they can be copied."""
+    pieces = printable(text).split("`")
+    pieces[1::2] = [piece.replace(" ", "\0") for piece in pieces[1::2]]
+    wrapped = textwrap.fill("`".join(pieces), WIDTH, break_long_words=False, break_on_hyphens=False)
+    return wrapped.replace("\0", " ")

@@ -1,0 +1,119 @@
+"""Any table or view as rows, and the rows of one entry."""
+
+from __future__ import annotations
+
+import difflib
+from typing import TYPE_CHECKING
+
+from dihedb.errors import DihedbError
+from dihedb.store.connection import Connection, literal, quote
+from dihedb.store.store import Store
+
+if TYPE_CHECKING:
+    import polars as pl
+
+SUMMARY = "gap_summary"
+
+LISTING = """
+    select view_name as name, 'view' as kind, comment as about
+    from duckdb_views() where not internal and schema_name = 'main' and not temporary
+    union all
+    select table_name, 'table', comment
+    from duckdb_tables() where schema_name = 'main' and not temporary
+    order by kind desc, name
+"""
+
+# How a row says which dataset it belongs to; the first column that it has decides.
+_BELONGS = {
+    "dataset": "dataset = {}",
+    "dataset_id": "dataset_id in (select dataset_id from datasets where dataset = {})",
+    "run_id": "run_id in (select run_id from runs join datasets using (dataset_id) "
+    "where dataset = {})",
+}
+
+
+def report(
+    store: Store, name: str | None = None, *, dataset: str | None = None, entry: str | None = None
+) -> pl.DataFrame:
+    """The rows of a view or table; with no name, each headline predictor beside the floor.
+
+    `dataset` keeps one dataset's rows. `entry`, or a name that is an entry's id, gives that entry
+    residue by residue beside the other crystal structures of its proteins.
+    """
+    with store.read() as con:
+        name, entry = resolve(con, name, entry)
+        return con.frame(report_query(con, name, dataset, entry))
+
+
+def resolve(con: Connection, name: str | None, entry: str | None) -> tuple[str, str | None]:
+    """The view that is meant, and the entry if it is one's report."""
+    if entry is not None:
+        if name is not None:
+            raise DihedbError("name a view or an entry, not both.")
+        return "entry_positions", entry
+    if name is None:
+        return SUMMARY, None
+    names = {known.lower(): known for known, *_ in con.rows(LISTING)}
+    for spelling in (name.lower(), name.lower().replace("-", "_")):
+        if spelling in names:
+            return names[spelling], None
+    if _has_entry(con, name):
+        return "entry_positions", name
+    near = [known for known in names if name.lower() in known]
+    near += difflib.get_close_matches(name.lower(), names)
+    guess = f" Did you mean {', '.join(list(dict.fromkeys(near))[:6])}?" if name and near else ""
+    raise DihedbError(
+        f"there is no view, table or entry named {name!r}.{guess} "
+        "`dihedb report --list` shows what there is."
+    )
+
+
+def report_query(con: Connection, name: str, dataset: str | None, entry: str | None) -> str:
+    """The SQL of a resolved report. It is whole, without parameters, so that it can be shown."""
+    if entry is not None:
+        if dataset is not None:
+            raise DihedbError("an entry's report is the same for every dataset: drop --dataset.")
+        _check_entry(con, entry)
+        return f"select * from entry_positions({literal(entry)})"
+    query = f"select * from {quote(name)}"
+    if dataset is None:
+        return query
+    check_dataset(con, dataset)
+    columns = {column for column, *_ in con.rows(f"describe {query}")}
+    for column, condition in _BELONGS.items():
+        if column in columns:
+            return f"{query} where {condition.format(literal(dataset))}"
+    raise DihedbError(f"{name} is the same for every dataset: drop --dataset.")
+
+
+def datasets_by_interest(con: Connection) -> list[str]:
+    """Those with runs first, then current versions, then by the number of runs."""
+    rows = con.rows(
+        "select dataset from dataset_overview order by runs = 0, superseded, runs desc, dataset"
+    )
+    return [dataset for (dataset,) in rows]
+
+
+def check_dataset(con: Connection, dataset: str) -> None:
+    known = datasets_by_interest(con)
+    if dataset not in known:
+        way_out = f"There are: {', '.join(known)}." if known else "`dihedb train` makes the first."
+        raise DihedbError(f"there is no dataset named {dataset!r}. {way_out}")
+
+
+def _has_entry(con: Connection, entry: str) -> bool:
+    return bool(con.value("select count(*) from entries where entry_id = lower(?)", [entry]))
+
+
+def _check_entry(con: Connection, entry: str) -> None:
+    if not _has_entry(con, entry):
+        raise DihedbError(
+            f"there is no entry {entry!r}. `dihedb report entries` lists them, and "
+            "`dihedb check FILE` takes a structure that is not in the database."
+        )
+    if not con.value("select count(*) from entry_positions(?)", [entry]):
+        raise DihedbError(
+            f"{entry} is not paired with another crystal structure at 90% identity or more. "
+            "`dihedb report chain_pairs` lists the entries that are, and `dihedb check FILE` "
+            "compares any structure with more distant relatives."
+        )

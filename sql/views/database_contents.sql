@@ -1,0 +1,15 @@
+-- One row: how much the database holds.
+--   entries: Entries of every origin.
+--   experimental: Those that were determined by experiment.
+--   chains: Protein chains.
+--   residues: Their observed residues.
+--   pairs: Pairs of crystal structures behind the floor.
+--   runs: Runs on any dataset, apart from the constants.
+create or replace view database_contents as
+select
+    (select count(*) from entries) as entries,
+    (select count(*) from entries where origin = 'experimental') as experimental,
+    (select count(*) from chains) as chains,
+    (select coalesce(sum(observed_count), 0)::bigint from chains) as residues,
+    (select count(*) from pairs) as pairs,
+    (select count(*) from runs where arm != 'constant') as runs;
