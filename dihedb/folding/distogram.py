@@ -41,6 +41,12 @@ class Distogram:
                 f"{len(self.edges)} edges need probabilities of shape "
                 f"(L, L, {len(self.edges) + 1}), not {shape}."
             )
+        if (torsions := self.torsions) is not None:
+            bins = torsions.shape[-1] if torsions.ndim else 0
+            if torsions.shape != (shape[0], bins, bins) or not bins or bins % 2:
+                raise DihedbError(f"torsions must be (L, n, n) with n even, not {torsions.shape}.")
+            if not ((torsions >= 0).all() and np.allclose(torsions.sum((1, 2)), 1, atol=0.01)):
+                raise DihedbError("each residue's torsions must be probabilities that sum to 1.")
 
     def __len__(self) -> int:
         return len(self.probabilities)
@@ -55,6 +61,11 @@ class Distogram:
     def centres(self) -> NDArray[np.float64]:
         return (self.bounds[1:] + self.bounds[:-1]) / 2
 
+    def marginals(self) -> Floats:
+        """(L, 2, n) distributions of φ and of ψ. There must be torsions."""
+        assert self.torsions is not None
+        return np.stack([self.torsions.sum(2), self.torsions.sum(1)], 1)
+
     def modes(self) -> Floats:
         """(L, L) most probable distances, NaN where nothing is predicted.
 
@@ -65,8 +76,10 @@ class Distogram:
         return np.where(self.probabilities.any(-1), modes, np.nan).astype(np.float32)
 
     def merged(self, factor: int) -> "Distogram":
-        """The same prediction with each `factor` neighbouring bins joined into one."""
-        firsts = np.arange(0, len(self.edges) + 1, factor)
+        """The same prediction with each `factor` neighbouring bins joined, but for the last bin."""
+        if factor == 1:
+            return self
+        firsts = np.r_[0 : len(self.edges) : factor, len(self.edges)]
         joined = np.add.reduceat(self.probabilities, firsts, axis=-1)
         return replace(self, probabilities=joined, edges=self.edges[firsts[1:] - 1])
 

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dihedb.accelerate import inline, kernel
+from dihedb.geometry.dihedrals import CA, CB, C, N, O
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Vector = tuple[float, float, float]
 
-N, CA, C, O, CB = range(5)  # noqa: E741
 ATOM_NAMES = ("N", "CA", "C", "O", "CB")
 
 # Bond lengths in Å and angles in degrees, after Engh and Huber 1991.

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dihedb.accelerate import kernel
+from dihedb.geometry.dihedrals import CA, CB
 from dihedb.geometry.superposition import GDT_CUTOFFS, search, superpose
 
 Coordinates = NDArray[np.float32] | NDArray[np.float64]
@@ -112,7 +113,7 @@ def _kept_distances(
 def beta_atoms(atoms: Coordinates, sequence: str) -> Floats:
     """(residues, 3) CB of (residues, 5, 3) N/CA/C/O/CB coordinates; CA for glycine."""
     glycine = np.array([letter == "G" for letter in sequence])
-    return np.where(glycine[:, None], atoms[:, 1], atoms[:, 4]).astype(np.float32)
+    return np.where(glycine[:, None], atoms[:, CA], atoms[:, CB]).astype(np.float32)
 
 
 def beta_distances(atoms: Coordinates, sequence: str) -> Floats:

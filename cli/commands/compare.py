@@ -1,0 +1,57 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import dihedb
+
+from ..options import Format, Jobs, Output, Scheduler
+from ..output import progress, show
+
+
+def compare(
+    models: Annotated[
+        list[Path],
+        typer.Argument(metavar="MODEL...", help="PDB or mmCIF files, distograms, or folders."),
+    ],
+    reference: Annotated[Path, typer.Argument(help="The true structure.")],
+    model_chain: Annotated[
+        str | None, typer.Option(metavar="ID", help="By default the one that matches best.")
+    ] = None,
+    reference_chain: Annotated[
+        str | None, typer.Option(metavar="ID", help="By default the one that matches best.")
+    ] = None,
+    atom: Annotated[
+        str, typer.Option(metavar="CA|CB|backbone", help="The atoms that lDDT measures.")
+    ] = "CA",
+    separation: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Count residues at least this far apart: 1 for lDDT, 12 for DLDDT."
+        ),
+    ] = None,
+    sequence: Annotated[
+        str | None, typer.Option(metavar="FASTA", help="The sequence that distograms are of.")
+    ] = None,
+    format: Format = None,
+    output: Output = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Score models against a reference: TM-score, GDT_TS, RMSD and lDDT, or a distogram's DLDDT."""
+    if output and output.resolve() in {path.resolve() for path in (*models, reference)}:
+        raise dihedb.DihedbError(f"--output {output} would overwrite an input. Name another file.")
+    with progress() as advance:
+        scores = dihedb.compare(
+            models,
+            reference,
+            model_chain=model_chain,
+            reference_chain=reference_chain,
+            atom=atom,
+            separation=separation,
+            sequence=sequence,
+            jobs=jobs,
+            scheduler=scheduler,
+            on_progress=advance,
+        )
+    show(scores, format, output)

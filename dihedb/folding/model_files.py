@@ -1,0 +1,61 @@
+"""A folded backbone as PDB or mmCIF text."""
+
+import re
+from pathlib import Path
+
+import gemmi
+
+from dihedb.errors import DihedbError
+from dihedb.folding.distogram import Floats
+from dihedb.geometry.building import ATOM_NAMES
+from dihedb.version import VERSION
+
+FORMATS = {".pdb": "pdb", ".ent": "pdb", ".cif": "cif", ".mmcif": "cif"}
+
+
+def format_of(path: Path) -> str:
+    if path.suffix.lower() not in FORMATS:
+        raise DihedbError(f"cannot tell the format of {path}: name it .pdb or .cif.")
+    return FORMATS[path.suffix.lower()]
+
+
+def safe_name(name: str) -> str:
+    """A record's id as it may stand in a file's name or header."""
+    return re.sub(r"[^A-Za-z0-9_.-]", "_", name).lstrip(".-")[:60] or "model"
+
+
+def model_text(name: str, sequence: str, atoms: Floats, confidence: Floats, format: str) -> str:
+    """Chain A, numbered from 1, with the confidence in the place of the B factor."""
+    chain = gemmi.Chain("A")
+    for index, letter in enumerate(sequence):
+        residue = gemmi.Residue()
+        residue.name = gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA)
+        residue.seqid = gemmi.SeqId(index + 1, " ")
+        residue.label_seq = index + 1
+        residue.het_flag = "A"
+        residue.entity_type = gemmi.EntityType.Polymer
+        for atom_name, position in zip(ATOM_NAMES, atoms[index].tolist(), strict=True):
+            if atom_name == "CB" and letter == "G":
+                continue
+            atom = gemmi.Atom()
+            atom.name, atom.element = atom_name, gemmi.Element(atom_name[0])
+            atom.pos = gemmi.Position(*(round(value, 3) for value in position))
+            atom.occ, atom.b_iso = 1.0, round(float(confidence[index]), 2)
+            residue.add_atom(atom)
+        residue.subchain = "A"
+        chain.add_residue(residue)
+
+    structure = gemmi.Structure()
+    structure.name = safe_name(name)
+    structure.add_model(gemmi.Model(1)).add_chain(chain)
+    entity = gemmi.Entity("1")
+    entity.entity_type, entity.polymer_type = gemmi.EntityType.Polymer, gemmi.PolymerType.PeptideL
+    entity.subchains, entity.full_sequence = ["A"], [residue.name for residue in chain]
+    structure.entities.append(entity)
+    structure.spacegroup_hm = "P 1"
+    structure.info["_exptl.method"] = "THEORETICAL MODEL"
+    structure.info["_struct.title"] = f"{structure.name} by dihedb {VERSION}; B factors hold pLDDT"
+    if format == "pdb":
+        return structure.make_pdb_string()
+    groups = gemmi.MmcifOutputGroups(True, auth_all=True)
+    return structure.make_mmcif_document(groups).as_string()

@@ -1,0 +1,74 @@
+import json
+
+import gemmi
+import pytest
+
+import dihedb
+from dihedb.folding.distogram_files import RR_EDGES
+from tests.folding.cases import LYSOZYME, UBIQUITIN, rr_text, true_distogram
+
+
+def edited(source, path, edit):
+    structure = gemmi.read_structure(str(source))
+    structure.remove_ligands_and_waters()
+    edit(structure[0][0])
+    structure.write_minimal_pdb(str(path))
+    return path
+
+
+def test_residues_are_paired_by_sequence_whatever_their_numbers_and_gaps(tmp_path):
+    def cut_and_renumber(chain):
+        del chain[60:70]
+        del chain[:19]
+        chain.name = "Q"
+        for number, residue in enumerate(chain, 500):
+            residue.seqid.num = number
+
+    model = edited(LYSOZYME, tmp_path / "model.pdb", cut_and_renumber)
+    row = dihedb.compare(model, LYSOZYME).row(0, named=True)
+    assert (row["tm_score"], row["gdt_ts"], row["coverage"]) == pytest.approx([100 / 129] * 3)
+    assert row["rmsd"] < 1e-3 and row["identity"] == 1
+    reverse = dihedb.compare(LYSOZYME, model, atom="backbone").row(0, named=True)
+    assert (reverse["tm_score"], reverse["lddt"], reverse["coverage"]) == pytest.approx((1, 1, 1))
+
+
+def test_the_matching_chain_of_a_complex_is_found_unless_one_is_named(sample):
+    haemoglobin = sample / "2hhb.pdb.gz"
+    found = dihedb.compare(haemoglobin, haemoglobin, model_chain="D").row(0, named=True)
+    assert (found["reference_chain"], found["lddt"]) == ("D", 1)
+    named = dihedb.compare(haemoglobin, haemoglobin, model_chain="A", reference_chain="B")
+    assert 0.4 < named["identity"][0] < 0.5 and 0.7 < named["tm_score"][0] < 0.95
+
+
+def test_one_bad_model_among_many_gets_an_empty_row_and_a_warning(cli, sample):
+    models = [sample / "1dpx.pdb.gz", UBIQUITIN, sample / "absent.pdb"]
+    outcome = cli(
+        "compare", *models, LYSOZYME, "--atom", "cb", "--separation", 12, "--format", "json"
+    )
+    good, unrelated, absent = json.loads(outcome.out)
+    assert good["tm_score"] > 0.99 and 0.9 < good["lddt"] < 1
+    assert unrelated["tm_score"] is absent["tm_score"] is None
+    assert "shares no sequence" in outcome.err and "absent.pdb" in outcome.err
+
+
+def test_a_distogram_gets_a_dlddt(tmp_path):
+    for name, sigma in (("sharp.rr", 0.5), ("vague.rr", 3.0)):
+        (tmp_path / name).write_text(rr_text(true_distogram(UBIQUITIN, sigma, RR_EDGES)))
+    sharp, vague = dihedb.compare(tmp_path, UBIQUITIN)["dlddt"]
+    assert sharp > 0.7 > 0.5 > vague > 0.3
+    with pytest.raises(dihedb.DihedbError, match="--sequence"):
+        dihedb.compare(tmp_path / "sharp.rr", LYSOZYME)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([UBIQUITIN], "shares no sequence"),
+        ([LYSOZYME, "--reference-chain", "Z"], "Its chains: 'A'"),
+        ([LYSOZYME, "--atom", "CG"], "CA, CB, backbone"),
+        ([LYSOZYME, "--separation", 0], "from 1"),
+    ],
+)
+def test_mistakes_get_a_message(cli, options, message):
+    outcome = cli("compare", LYSOZYME, *options)
+    assert outcome.code == 1 and message in outcome.err
