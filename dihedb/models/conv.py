@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from dihedb.accelerate import kernel
+from dihedb.models.adam import Adam
 from dihedb.models.blas import one_blas_thread
 from dihedb.models.chains import Chains
 from dihedb.models.code import SLOTS, Codes, Floats
@@ -29,7 +30,6 @@ EMBEDDING = 32
 CHANNELS = 64
 LAYERS = 6
 INPUTS = (EMBEDDING,) + (CHANNELS,) * (LAYERS - 1)
-GAIN = 2.0  # of the variance, which a ReLU halves (He et al. 2015)
 PIECE = 768  # positions computed at once: enough for BLAS, few enough for the cache
 ONE_HOT = np.eye(TYPES, dtype="f4") * (np.arange(TYPES) != BEYOND)  # all is zero beyond a chain
 
@@ -106,7 +106,7 @@ class Conv(PackedNetwork[Data]):
 
     def initial(self, random: np.random.Generator) -> Weights:
         spreads = {"embedding": 1.0, "head": CHANNELS**-0.5}
-        spreads |= {f"conv{i}": (GAIN / (WIDTH * inputs)) ** 0.5 for i, inputs in enumerate(INPUTS)}
+        spreads |= {f"conv{i}": (WIDTH * inputs) ** -0.5 for i, inputs in enumerate(INPUTS)}
         return {
             name: random.normal(0, spreads.get(name, 0), shape).astype("f4")
             for name, shape in self.shapes.items()
@@ -114,6 +114,11 @@ class Conv(PackedNetwork[Data]):
 
     def prepare(self, chains: Chains) -> Data:
         return Data(lay_out(chains, MARGIN, MARGIN * LAYERS))
+
+    @one_blas_thread()
+    def epoch(self, flat: Floats, data: Data, order: Order, adam: Adam) -> tuple[float, float]:
+        """Sets the limit once for all the batches."""
+        return super().epoch(flat, data, order, adam)
 
     @one_blas_thread()
     def loss(
