@@ -6,6 +6,7 @@ from dihedb.lazy import Method
 from dihedb.store.store import Store
 
 if TYPE_CHECKING:
+    from dihedb import demo as walkthrough
     from dihedb.ingest import pipeline, removal
     from dihedb.reports import page, tables
     from dihedb.reports import ramachandran as plots
@@ -24,6 +25,7 @@ class Database(Store):
     """A dihedb file. It is locked only while a method reads or writes, and needs no closing."""
 
     if TYPE_CHECKING:
+        demo = walkthrough.demo
         ingest = pipeline.ingest
         remove = removal.remove
         dataset = datasets.dataset
@@ -37,6 +39,7 @@ class Database(Store):
         html = page.html
         ramachandran = plots.ramachandran
     else:
+        demo = Method("demo:demo")
         ingest = Method("ingest.pipeline:ingest")
         remove = Method("ingest.removal:remove")
         dataset = Method("study.datasets:dataset")

@@ -1,0 +1,58 @@
+"""The main job in one call: ingest, train, report."""
+
+import logging
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+
+import dihedb
+from dihedb.errors import DihedbError
+from dihedb.ingest.names import without_suffix
+from dihedb.ingest.pipeline import StrPath, ingest
+from dihedb.locations import SAMPLE
+from dihedb.parallel import Progress, no_progress
+from dihedb.reports.summary import summary_text
+from dihedb.store.store import Store
+from dihedb.study.training import train
+
+log = logging.getLogger(__name__)
+
+_AFTER_THE_SAMPLE = """\
+This sample is so small that it shows the workflow, not the accuracy. Next:
+
+  dihedb sql "select * from backbone limit 5"{db}
+  dihedb demo FOLDER --db mine.duckdb      the same, on your own structures
+  dihedb fetch --reference                 the 4,427 entries behind the manual's figures"""
+
+
+def demo(
+    store: Store,
+    paths: StrPath | Iterable[StrPath] | None = None,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    on_progress: Progress = no_progress,
+) -> str:
+    """Ingest `paths` or the bundled sample, train `head`, and return the report's summary."""
+    if not paths:
+        _keep_the_sample_apart(store)
+    log.info("Ingesting. The first run also compiles the kernels, which later runs reuse.")
+    added = ingest(store, paths or SAMPLE, jobs=jobs, scheduler=scheduler, on_progress=on_progress)
+    log.info("%s\nTraining.", added)
+    train(store, jobs=jobs, scheduler=scheduler, on_progress=on_progress)
+    with store.read() as con:
+        summary = summary_text(con)
+    if paths:
+        return summary
+    usual = store.path == Path(dihedb.DEFAULT_PATH).resolve()
+    option = "" if usual else f" --db {shlex.quote(str(store.path))}"
+    return f"{summary}\n\n{_AFTER_THE_SAMPLE.format(db=option)}"
+
+
+def _keep_the_sample_apart(store: Store) -> None:
+    sample = {without_suffix(path.name) for path in SAMPLE.glob("*.gz")}
+    if store.exists() and set(store.sql("select entry_id from entries")["entry_id"]) - sample:
+        raise DihedbError(
+            f"{store.path} holds your own entries, and the sample would change their floor and "
+            "datasets. Run `dihedb demo --db demo.duckdb`."
+        )
