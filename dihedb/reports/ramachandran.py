@@ -18,10 +18,10 @@ from dihedb.store.connection import Connection, quote
 from dihedb.store.store import Store
 
 BIN = 2  # degrees
-SPARSE = 3000  # residues, up to which dots show more than shades do
+SPARSE = 10_000  # residues in the fullest panel, up to which dots show more than pixels do
 MOST_PANELS = 24
 PANEL_SIZE = 3.7  # inches
-SHADES = ListedColormap(colormaps["YlGnBu"](np.linspace(0.2, 1, 256)))
+SHADES = ListedColormap(colormaps["YlGnBu"](np.linspace(0.3, 1, 256)))
 
 
 @style.styled()
@@ -60,7 +60,7 @@ def ramachandran(
     for place, part in enumerate(panels, 1):
         value = part["panel"][0]
         name = f"{by} = {'NULL' if value is None else value}" if by else ""
-        _draw(figure.add_subplot(rows, columns, place), part, style.label(name, 26))
+        _draw(figure.add_subplot(rows, columns, place), part, style.label(name, 26), _fullest(bins))
     if title:
         figure.suptitle(style.label(title, 55 * columns))
     if output is not None:
@@ -84,7 +84,7 @@ def class_panels(bins: pl.DataFrame) -> dict[str, Figure]:
     for letter, (name, _) in style.CLASSES.items():
         if len(part := bins.filter(pl.col("panel") == letter)):
             figures[name] = Figure(figsize=(1.1 * PANEL_SIZE, PANEL_SIZE))
-            _draw(figures[name].subplots(), part, name.capitalize())
+            _draw(figures[name].subplots(), part, name.capitalize(), _fullest(bins))
     return figures
 
 
@@ -98,15 +98,19 @@ def _check_columns(con: Connection, query: str, by: str | None) -> None:
             )
 
 
-def _draw(axes: Axes, bins: pl.DataFrame, name: str) -> None:
+def _fullest(bins: pl.DataFrame) -> int:
+    return int(max(bins.group_by("panel").agg(pl.sum("n"))["n"]))
+
+
+def _draw(axes: Axes, bins: pl.DataFrame, name: str, fullest: int) -> None:
     phi, psi, n = (bins[column].to_numpy() for column in ("phi_bin", "psi_bin", "n"))
     shading = {"cmap": SHADES, "norm": LogNorm(1, max(n.max(), 10))}
-    if n.sum() <= SPARSE:
-        # Larger than a bin, and the fullest on top. The palest shade would hide a lone outlier.
-        order = np.argsort(n)
-        shading["norm"] = LogNorm(0.1, max(n.max(), 10))
+    if fullest <= SPARSE:
+        order = np.argsort(n, kind="stable")  # the fullest on top
         phi, psi = ((bin[order] + 0.5) * BIN - 180 for bin in (phi, psi))
-        drawn = axes.scatter(phi, psi, 9, n[order], linewidths=0, clip_on=False, **shading)
+        area = np.clip(300 / np.sqrt(fullest), 4, 20)
+        drawn = axes.scatter(phi, psi, area, n[order], linewidths=0, clip_on=False, **shading)
+        drawn.set_rasterized(len(n) > 500)  # keeps an SVG small
     else:
         grid = np.full((360 // BIN, 360 // BIN), np.nan)
         grid[psi, phi] = n
@@ -122,7 +126,6 @@ def _draw(axes: Axes, bins: pl.DataFrame, name: str) -> None:
     bar = axes.figure.colorbar(
         drawn, cax=axes.inset_axes((1.04, 0, 0.04, 1)), ticks=LogLocator(), format="{x:,.0f}"
     )
-    bar.ax.set_ylim(bottom=1)
     bar.ax.yaxis.set_minor_locator(NullLocator())
     bar.ax.tick_params(labelsize=8)
     bar.set_label(f"Residues in {BIN}° × {BIN}°", size=8)

@@ -1,0 +1,186 @@
+"""Every table and figure as one HTML page, which needs no other file and runs no script."""
+
+import base64
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import jinja2
+import polars as pl
+from matplotlib.figure import Figure
+
+from dihedb.errors import DihedbError
+from dihedb.files import replacing
+from dihedb.parallel import Progress, no_progress
+from dihedb.reports import floor_sections, model_sections, study_sections, style, summary
+from dihedb.reports.advice import advice
+from dihedb.reports.blocks import Plot, Section, Table
+from dihedb.reports.grids import Grid, heading, lay_out
+from dihedb.reports.tables import check_dataset, datasets_by_interest
+from dihedb.store import schema
+from dihedb.store.connection import Connection, literal
+from dihedb.store.formats import printable
+from dihedb.store.store import Store
+from dihedb.version import VERSION
+
+SECTIONS = (
+    floor_sections.ANGLES,
+    floor_sections.FLOOR,
+    model_sections.ACCURACY,
+    model_sections.ERRORS,
+    model_sections.TRAINING,
+    study_sections.ARCHITECTURE,
+    study_sections.CLASSES,
+    study_sections.PARTNERS,
+    model_sections.FOLDING,
+)
+
+
+@dataclass
+class Filled:
+    """A table or a plot with what the database holds for it; with no rows, only `advice`."""
+
+    block: Table | Plot
+    sql: str = ""
+    advice: str = ""
+    frames: list[pl.DataFrame] = field(default_factory=list)
+    definitions: list[schema.Script] = field(default_factory=list)
+    meanings: list[tuple[str, str, str]] = field(default_factory=list)  # heading, column, meaning
+    grid: Grid | None = None
+    images: list[tuple[str, float]] = field(default_factory=list)  # base64 SVG, inches across
+
+
+def html(
+    store: Store,
+    path: str | Path | None = None,
+    *,
+    dataset: str | None = None,
+    figures: str | Path | None = None,
+    on_progress: Progress = no_progress,
+) -> None:
+    """Write the report as one self-contained page, and its figures as SVG and PNG to `figures`.
+
+    Results are those of `dataset`: by default the one with the most runs.
+    """
+    if path is None and figures is None:
+        raise DihedbError("name a file for the page, a folder for the figures, or both.")
+    folder = None if figures is None else Path(figures)
+    if folder and folder.exists() and not folder.is_dir():
+        raise DihedbError(f"cannot put figures in {folder}: it is a file, not a folder.")
+    if path is None:
+        _page(store, dataset, folder, on_progress)
+        return
+    if Path(path).resolve() == store.path:
+        raise DihedbError(f"{path} is the database, and will not be overwritten.")
+    with replacing(Path(path)) as partial:
+        partial.write_text(_page(store, dataset, folder, on_progress), "utf-8")
+
+
+def _page(store: Store, asked: str | None, folder: Path | None, on_progress: Progress) -> str:
+    with store.read() as con:
+        if asked is not None:
+            check_dataset(con, asked)
+        main = asked or next(iter(datasets_by_interest(con)), None)
+        overview = _overview(con, main)
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+
+    sections = []
+    for done, section in enumerate(SECTIONS):
+        on_progress("Writing the report", done, len(SECTIONS))
+        with store.read() as con:  # let go of before drawing, so that a study can go on writing
+            dataset = asked or _dataset_for(con, section, main)
+            filled = [_fill(con, block, dataset) for block in section.blocks]
+        for part in filled:
+            _present(store, part, dataset, folder)
+        divided = any("$dataset" in "".join(part.block.queries) for part in filled)
+        sections.append((section, dataset if divided else None, filled))
+    return _template().render(
+        name=store.path.name, version=VERSION, dataset=main, sections=sections, **overview
+    )
+
+
+def _overview(con: Connection, dataset: str | None) -> dict[str, object]:
+    floor = summary.records(con, "from headline_floor")
+    gaps = summary.records(con, "from gap_summary where dataset = ?", dataset)
+    findings = [f"Nothing has been trained or scored yet. {advice('scores')}"]
+    if dataset is not None:
+        findings = summary.findings(con, dataset, gaps)
+    return {
+        "contents": summary.contents_sentence(con),
+        "floor": floor,
+        "floor_sentence": summary.floor_sentence(floor),
+        "population": summary.population_sentence(con, dataset) if dataset and gaps else "",
+        "best": [row for row in gaps if row["best"]],
+        "findings": findings,
+        "symbols": summary.SYMBOLS,
+    }
+
+
+def _dataset_for(con: Connection, section: Section, main: str | None) -> str | None:
+    preferred = [name for (name,) in con.rows(section.prefers)] if section.prefers else []
+    return preferred[0] if preferred and main not in preferred else main
+
+
+def _fill(con: Connection, block: Table | Plot, dataset: str | None) -> Filled:
+    # The text that runs is the text that is shown.
+    queries = [query.replace("$dataset", literal(dataset or "")) for query in block.queries]
+    views = {script.name: script for script in schema.scripts("view")}
+    named = re.findall(r"(?:from|join) (\w+)", " ".join(block.queries))
+    read = [name for name in dict.fromkeys(named) if name in views]
+
+    rows = con.frame(queries[0])
+    if rows.is_empty() or (block.controls and rows["arm"].is_in(block.controls).all()):
+        return Filled(block, advice=block.empty or advice(read[0], dataset))
+    comments = dict(
+        con.rows(
+            "select column_name, comment from duckdb_columns() where table_name in ? "
+            "order by list_position(?, table_name) desc",
+            [read, read],
+        )
+    )
+    return Filled(
+        block,
+        sql="\n\n".join(f"{query};" for query in queries),
+        frames=[rows, *map(con.frame, queries[1:])],
+        definitions=[views[name] for name in read],
+        meanings=[(heading(c), c, comments[c]) for c in rows.columns if comments.get(c)],
+    )
+
+
+@style.styled()
+def _present(store: Store, part: Filled, dataset: str | None, folder: Path | None) -> None:
+    block = part.block
+    if not part.frames:
+        return
+    if isinstance(block, Table):
+        part.grid = lay_out(block, part.frames[0])
+        return
+    panels = block.draw(store, dataset) if block.reads_store else block.draw(*part.frames)
+    for suffix, figure in panels.items():
+        svg = _draw(figure, folder, f"{block.name}-{suffix}" if suffix else block.name)
+        part.images.append((base64.b64encode(svg).decode(), figure.get_figwidth()))
+    if not panels:
+        part.advice = advice("sweeps", dataset)
+
+
+def _draw(figure: Figure, folder: Path | None, name: str) -> bytes:
+    svg = style.figure_bytes(figure, ".svg")
+    if folder:
+        with replacing(folder / f"{name}.svg") as partial:
+            partial.write_bytes(svg)
+        figure.set_layout_engine("none")  # it is laid out now, and that is half the work
+        style.save_figure(figure, folder / f"{name}.png")
+    return svg
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("dihedb.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["printable"] = printable
+    return environment.get_template("page.html")
