@@ -21,7 +21,7 @@ create table runs (
     weight_count bigint,
     best_epoch integer,
     leaked_chains integer,
-    needs integer []
+    needs integer[]
 );
 
 -- One row per run that has weights.
@@ -218,5 +218,5 @@ create table run_resamples (
     n bigint not null,
     clusters bigint not null,
     mae double not null,
-    resampled_mae float [] not null
+    resampled_mae float[] not null
 );

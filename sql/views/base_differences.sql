@@ -35,7 +35,7 @@ left join bases
         and tested.seed is not distinct from bases.seed
         and (
             bases.arm = 'base'
-            or (arm_variant(bases.arm) = arm_variant(tested.arm) and bases.arm <> tested.arm)
+            or (arm_variant(bases.arm) = arm_variant(tested.arm) and tested.arm <> bases.arm)
         )
 qualify row_number() over (partition by tested.run_id, tested.torsion order by bases.arm desc) = 1
 order by tested.run_id, tested.torsion;

@@ -2,7 +2,8 @@
 -- another seed does? (The paper's Table 9.)
 --   comparison: The two things compared, in the paper's words.
 create or replace view correlated_error as
-select dataset, comparison, arm, other_arm, torsion, r, decile_overlap, other_mae_worst, other_mae_rest
+select
+    dataset, comparison, arm, other_arm, torsion, r, decile_overlap, other_mae_worst, other_mae_rest
 from arm_correlations as pair
 inner join (
     values

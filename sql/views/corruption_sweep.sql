@@ -4,4 +4,4 @@ select dataset, arm, torsion, seeds, corruption, corrupt_at, mae, vs_base
 from arm_scores
 inner join arm_settings using (dataset, arm)
 where regexp_full_match(arm_name(arm), 'class-input|corrupt-(uniform|boundaries)-\d+')
-order by dataset, torsion, corrupt_at desc, corruption, arm;
+order by dataset asc, torsion asc, corrupt_at desc, corruption asc, arm asc;

@@ -25,8 +25,8 @@ with matched as (
         exact_mean(other.mae) as baseline_mae,
         count(*) filter (where one.mae < other.mae) as wins,
         count(*) filter (where one.mae > other.mae) as losses,
-        list_sort(list(distinct (pair.run_id, pair.other_footprint))) as runs,
-        list_sort(list(distinct (pair.other_run_id, pair.footprint))) as baseline_runs
+        list_sort(list(distinct row(pair.run_id, pair.other_footprint))) as runs,
+        list_sort(list(distinct row(pair.other_run_id, pair.footprint))) as baseline_runs
     from comparable_runs as pair
     inner join run_resamples as one
         on
@@ -45,7 +45,7 @@ with matched as (
 -- Most pairs of arms share their sets of runs, so each set is averaged over seeds only once.
 members as (
     select torsion, runs, unnest(runs) as member
-    from (select distinct torsion, runs from matched)
+    from (select distinct torsion, runs from matched) as run_sets
 ),
 
 draws as (
@@ -61,9 +61,15 @@ draws as (
             and members.member = (resampled.run_id, resampled.footprint)
 ),
 
+means as (
+    select torsion, runs, resample, avg(mae) as mae
+    from draws
+    group by all
+),
+
 averaged as (
     select torsion, runs, list(mae order by resample) as maes
-    from (select torsion, runs, resample, avg(mae) as mae from draws group by all)
+    from means
     group by all
 ),
 

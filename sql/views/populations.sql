@@ -2,7 +2,7 @@
 --   population: core (helix and sheet), helix, sheet, coil or all.
 --   label: H, E or C; ? stands for residues without a class.
 create or replace view populations as
-select population, unnest(labels) as label
+select classes.population, unnest(classes.labels) as label
 from (
     values
     ('core', ['H', 'E']),

@@ -19,4 +19,4 @@ select
 from arm_scores
 inner join arm_settings using (dataset, arm)
 where regexp_full_match(arm_name(arm), 'base|head|recurrent-\d+(-head)?')
-order by dataset, arm_variant(arm), torsion, head desc, passes;
+order by dataset, arm_variant(arm), torsion, head <> 'none', passes;

@@ -10,8 +10,9 @@ select
     mae_min,
     mae_max,
     vs_base
-from scores_of_arms([
-    'base', 'joint', 'other-torsion', 'predicted-torsion', 'readout', 'trim-15', 'trim-30',
-    'coil-loss', 'ensemble', 'conv-ensemble', 'base-conv-ensemble'
-])
+from
+    scores_of_arms([
+        'base', 'joint', 'other-torsion', 'predicted-torsion', 'readout', 'trim-15', 'trim-30',
+        'coil-loss', 'ensemble', 'conv-ensemble', 'base-conv-ensemble'
+    ])
 order by place;
