@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 
 from dihedb.errors import DihedbError
-from dihedb.sequences.relatives import MAX_EXPECTED, Block, Hit, Library, without_tags
+from dihedb.sequences.relatives import MAX_EXPECTED, Block, Hit, Library
+from dihedb.sequences.tags import without_tags
 
 BLOCK = 20_000  # queries a call: each call builds its index anew, and is what can be resumed
 SENSITIVITY = 7.5  # the default of 5.7 misses enough to leak about 2% of test chains

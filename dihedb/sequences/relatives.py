@@ -14,17 +14,13 @@ from dihedb.sequences.alphabet import encode
 from dihedb.sequences.byte_lanes import LANES
 from dihedb.sequences.pairwise import GAP_EXTEND, GAP_OPEN
 from dihedb.sequences.screening import local_scores
+from dihedb.sequences.tags import without_tags
 
 # Karlin–Altschul parameters of BLOSUM62 with gaps of 11 + length.
 LAMBDA, K = 0.267, 0.041
 # Chance alignments expected per pair. It is per pair, not per search, so that a hit stays a hit
 # whatever is ingested later. Without it, short chains reach 30% by luck and join every cluster.
 MAX_EXPECTED = 2e-6
-
-# Purification tags and protease sites, which unrelated constructs share.
-TAGS = re.compile(
-    "H{5,}|(SSG)?LVPRGS(HM)?|(SSGVDLGT|SSGR|DYDIPTT)?ENLYFQ|LEVLFQGP|DYKDDDDK|WSHPQFEK|MASMTGGQQMG"
-)
 
 
 class Hit(NamedTuple):
@@ -117,8 +113,3 @@ def _align(sequences: Sequence[str], query: int, targets: list[int]) -> list[Hit
 
 def _standard(sequence: str) -> str:
     return re.sub("[^ACDEFGHIKLMNPQRSTVWY]", "X", sequence)
-
-
-def without_tags(sequence: str) -> str:
-    """The sequence as significance is judged: tags become X."""
-    return TAGS.sub(lambda tag: "X" * len(tag[0]), sequence)

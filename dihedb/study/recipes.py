@@ -122,5 +122,10 @@ def other_origins(name: str, recipe: Recipe, matching: pl.DataFrame) -> str:
     then = "" if recipe.test_only else f", then `dihedb train --dataset {words[2]}`"
     return (
         f"Matching chains that enter only on request: {listed}. "
-        f"To use them: `{shlex.join(words)}`{then}."
+        f"To use them: `{' '.join(map(_quote, words))}`{then}."
     )
+
+
+def _quote(word: str) -> str:
+    """For a shell; SQL's single quotes read best inside double ones."""
+    return f'"{word}"' if "'" in word and not re.search(r'["$`\\!]', word) else shlex.quote(word)

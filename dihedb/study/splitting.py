@@ -3,12 +3,13 @@
 import hashlib
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import polars as pl
 
 from dihedb.errors import DihedbError
 from dihedb.sequences.clusters import components, representatives
+from dihedb.sequences.tags import has_long_tag
 from dihedb.study.recipes import NO_SPLIT, Recipe
 from dihedb.study.relatives import NEAR_RELATIVES, SAME_PROTEIN
 
@@ -43,25 +44,36 @@ def choose_members(
     chains = chains.with_columns(cluster=pl.col("node").replace_strict(nodes, roots.rank("dense")))
     if recipe.split == NO_SPLIT:
         return chains.with_columns(split=pl.lit("test"))
+    tagged = pl.Series(map(has_long_tag, chains["sequence"]), dtype=pl.Boolean)
     if recipe.split == "date":
-        return _split_by_date(chains)
+        return _split_by_date(chains.with_columns(tagged=tagged))
     # A cluster is drawn by its first chain's name, which other clusters' coming and going keeps.
     name = pl.concat_str("entry_id", "chain_id", separator="_").first().over("cluster")
     groups = chains.select(name if recipe.split == "cluster" else "entry_id").to_series()
     sizes = Counter(groups)
     _check_enough(len(chains), len(sizes), "cluster(s)" if recipe.split == "cluster" else "entries")
-    return chains.with_columns(split=groups.replace_strict(draw_splits(sizes, recipe.split_seed)))
+    # Other aligners see relatives in chains that share a long tag, so those stay on one side.
+    drawn_last = set(groups.filter(tagged)) if recipe.split == "cluster" else set()
+    splits = draw_splits(sizes, recipe.split_seed, drawn_last)
+    return chains.with_columns(split=groups.replace_strict(splits))
 
 
-def draw_splits(sizes: Mapping[str, int], seed: int) -> dict[str, str]:
+def draw_splits(
+    sizes: Mapping[str, int], seed: int, drawn_last: Collection[str] = ()
+) -> dict[str, str]:
     """A split for each of three or more groups, 80/10/10 by their sizes as nearly as they allow."""
     order = sorted(sizes, key=lambda group: hashlib.sha256(f"{seed} {group}".encode()).digest())
     order.remove(max(order, key=sizes.__getitem__))  # so that training is never empty
     quota = _quota(sum(sizes.values()))
     room = dict.fromkeys(HELD_OUT, quota)
     splits = dict.fromkeys(sizes, "train")
-    for largest in (max(1, LARGEST_SHARE * quota), quota):
-        for group in order:
+    preferred = [group for group in order if group not in drawn_last]
+    for largest, groups in (
+        (max(1, LARGEST_SHARE * quota), preferred),
+        (quota, preferred),
+        (quota, order),
+    ):
+        for group in groups:
             split = max(HELD_OUT, key=room.__getitem__)
             if splits[group] == "train" and sizes[group] <= min(largest, room[split]):
                 splits[group] = split
@@ -131,7 +143,8 @@ def _one_per_protein(chains: pl.DataFrame, same: pl.DataFrame, earliest: bool) -
 def _split_by_date(chains: pl.DataFrame) -> pl.DataFrame:
     """Test on the families that appeared last, and train on nothing released after them.
 
-    A cluster belongs to the period of its first chain; its chains of later periods are dropped.
+    A cluster belongs to the period of its first chain; its chains of later periods are dropped,
+    as are held-out chains with a long tag.
     """
     chains = chains.with_columns(known=pl.col("release_date").min().over("cluster"))
     dates = chains["known"].unique().sort().to_list()
@@ -149,9 +162,12 @@ def _split_by_date(chains: pl.DataFrame) -> pl.DataFrame:
             starts.append(max(min(newest), earliest_start))
             rest = rest.filter(pl.col("release_date") < starts[-1])
         kept = chains.filter(period("known", starts) == period("release_date", starts))
+        untagged = kept.filter(~pl.col("tagged") | (period("known", starts) == 0))
+        if untagged.select(period("known", starts).n_unique()).item() == FEWEST_GROUPS:
+            kept = untagged
     log.info(
         f"Validation starts on {starts[1]} and test on {starts[0]}. Left out "
-        f"{len(chains) - len(kept):,} chains whose cluster was known in an earlier period."
+        f"{len(chains) - len(kept):,} chains after those dates with an older relative or a long tag."
     )
     names = {0: "train", 1: "validation", 2: "test"}
     return kept.with_columns(split=period("known", starts).replace_strict(names))

@@ -49,6 +49,14 @@ def test_the_seed_alone_decides_the_split(made_up):
     assert splits(made_up, "again") == splits(made_up, "one") != splits(made_up, "two")
 
 
+def test_chains_with_a_long_tag_are_unrelated_but_not_held_out(empty_db):
+    tagged = {entry for entry in FAMILIES if entry < "f025"}
+    tag = "MGSSHHHHHHSSGLVPRGSHM"
+    add_entries(empty_db, {e: tag * (e in tagged) + FAMILIES[e] for e in FAMILIES})
+    assert empty_db.dataset("mine")["clusters"].sum() == 50
+    assert {split for e, split in splits(empty_db, "mine").items() if e in tagged} == {"train"}
+
+
 def test_any_three_groups_fill_the_three_splits():
     rng = np.random.default_rng(1)
     for seed in range(300):

@@ -184,13 +184,13 @@ def test_a_model_is_matched_by_sequence_whatever_its_numbers_and_gaps(lysozymes,
     structure.write_minimal_pdb(str(tmp_path / "model.pdb"))
     db.score(tmp_path / "model.pdb")
     compared = db.sql(
-        "select predictions.entry_id, position, abs(predicted - phi) as difference from predictions "
+        "select predictions.entry_id, position, abs(predicted - phi) as apart from predictions "
         "join (from residues where entry_id = '1hel') using (position) where torsion = 'phi'"
     )
     assert set(compared["entry_id"]) == {"1dpx"}
-    # The cuts take φ from 11 and 67 too, and 1dpx has no whole residue 129.
+    # The cuts take φ from 11 and 67 too, and 1dpx lacks the C of 129.
     assert sorted(compared["position"]) == [*range(12, 61), *range(68, 129)]
-    assert compared["difference"].max() < 1e-3
+    assert compared["apart"].max() < 1e-3
 
 
 def test_a_model_of_another_protein_is_refused(lysozymes, sample):
