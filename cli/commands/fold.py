@@ -21,7 +21,7 @@ def fold(
             "--output",
             "-o",
             metavar="FILE",
-            help="A .pdb or .cif file; {id} stands for each sequence's id. Without it, PDB is printed.",
+            help="A .pdb or .cif file; {id} stands for each record's id. Without it, PDB is printed.",
         ),
     ] = None,
     distogram: Annotated[

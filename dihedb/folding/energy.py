@@ -24,9 +24,10 @@ LEADING_ZEROS = 4
 TILE = LEADING_ZEROS + LANES * CONTROLS
 LANE_STARTS = (LEADING_ZEROS + CONTROLS * np.arange(LANES)).astype(np.float32)
 
-# CA, C, O and CB as soft spheres, in Å: a little under the closest approaches in crystals.
-RADII = np.array([1.95, 1.6, 1.3, 1.85], np.float32)
+# N, CA, O and CB as soft spheres, in Å: about the closest approaches in crystals.
+RADII = np.array([1.45, 1.95, 1.3, 1.85], np.float32)
 CONTACT_SQUARES = ((RADII[:, None] + RADII) ** 2).ravel()
+PAIRING_VECTORS = (0,) * (lanes.PAIRINGS // LANES)
 # O is at most 3.7 Å from its own CB, so no spheres touch when two CB are further apart than this.
 STERIC_REACH = 10.0
 STERIC_SEPARATION = 2
@@ -67,6 +68,7 @@ def tile_of(i: NDArray[np.intp], j: NDArray[np.intp]) -> NDArray[np.intp]:
 def new_scratch(length: int) -> Scratch:
     tiles = vectors.vectors_in(length)
     floats = aligned(8 * tiles * LANES).reshape(8, -1)
+    # One block, because the loads of the last residue's spheres run a little past its end.
     atoms = np.zeros((2, length, 3, 5), np.float32)
     return Scratch(
         np.zeros((2, 2 * length)),
@@ -160,13 +162,12 @@ def _distance_term(splines: Floats, reach: float, length: int, scratch: Scratch)
 
 @kernel
 def _steric_term(atoms: Floats, close: NDArray[np.int64], cost: float, pulls: Floats) -> float:
-    contacts = lanes.load_repeated(RADII, 0) + lanes.load_tiled(RADII, 0)
-    contacts = contacts * contacts
+    contacts = vectors.load_run(CONTACT_SQUARES, 0, 1, PAIRING_VECTORS)
     energy = 0.0
     for i in range(STERIC_SEPARATION, len(atoms)):
-        x = lanes.load_repeated(atoms, 15 * i + CA)
-        y = lanes.load_repeated(atoms, 15 * i + 5 + CA)
-        z = lanes.load_repeated(atoms, 15 * i + 10 + CA)
+        x = lanes.load_repeated(atoms, 15 * i)
+        y = lanes.load_repeated(atoms, 15 * i + 5)
+        z = lanes.load_repeated(atoms, 15 * i + 10)
         stop = i - STERIC_SEPARATION + 1
         # Several tiles' bits in one word: the fewer the loops, the fewer mispredicted exits.
         for first in range(0, stop, WORD):
@@ -177,14 +178,14 @@ def _steric_term(atoms: Floats, close: NDArray[np.int64], cost: float, pulls: Fl
             while neighbours:
                 j = first + trailing_zeros(neighbours)
                 neighbours &= neighbours - 1
-                dx = lanes.load_tiled(atoms, 15 * j + CA) - x
-                dy = lanes.load_tiled(atoms, 15 * j + 5 + CA) - y
-                dz = lanes.load_tiled(atoms, 15 * j + 10 + CA) - z
+                dx = lanes.load_tiled(atoms, 15 * j) - x
+                dy = lanes.load_tiled(atoms, 15 * j + 5) - y
+                dz = lanes.load_tiled(atoms, 15 * j + 10) - z
                 clashes = lanes.below(dx * dx + dy * dy + dz * dz, contacts)
                 while clashes:
                     lane = trailing_zeros(clashes)
                     clashes &= clashes - 1
-                    mine, other = CA + (lane >> 2), CA + (lane & 3)
+                    mine, other = lanes.SPHERES[lane >> 2], lanes.SPHERES[lane & 3]
                     square = 0.0
                     for axis in range(3):
                         square += (atoms[j, axis, other] - atoms[i, axis, mine]) ** 2
@@ -214,6 +215,11 @@ def _cross(a: Triple, b: Triple) -> Triple:
 
 
 @inline
+def _join(force: Triple, torque: Triple, point: Triple, pull: Triple) -> tuple[Triple, Triple]:
+    return _plus(force, pull), _plus(torque, _cross(point, pull))
+
+
+@inline
 def _about(start: Triple, end: Triple, force: Triple, torque: Triple) -> np.float32:
     """The torque about a bond, times its length."""
     x, y, z = _plus(torque, _cross(force, end))
@@ -225,17 +231,12 @@ def _torques(atoms: Floats, atom_pulls: Floats, beta_pulls: Floats, gradient: Fl
     """An angle turns all that follows it as one body, so one backward sweep serves them all."""
     force = torque = (np.float32(0), np.float32(0), np.float32(0))
     for i in range(len(atoms) - 1, -1, -1):
-        alpha, carbon = _at(atoms, i, CA), _at(atoms, i, C)
-        on_alpha, on_carbon = _at(atom_pulls, i, CA), _at(atom_pulls, i, C)
-        on_oxygen = _at(atom_pulls, i, O)
+        nitrogen, alpha, carbon = _at(atoms, i, N), _at(atoms, i, CA), _at(atoms, i, C)
+        force, torque = _join(force, torque, _at(atoms, i, O), _at(atom_pulls, i, O))
+        gradient[2 * i + 1] = _about(alpha, carbon, force, torque) * np.float32(1 / CA_C)
         on_beta = (beta_pulls[0, i], beta_pulls[1, i], beta_pulls[2, i])
         on_beta = _plus(on_beta, _at(atom_pulls, i, CB))
-        # An atom on a bond's axis has no torque about it, so it may join on either side.
-        force = _plus(force, _plus(on_oxygen, on_carbon))
-        torque = _plus(
-            torque, _plus(_cross(_at(atoms, i, O), on_oxygen), _cross(carbon, on_carbon))
-        )
-        gradient[2 * i + 1] = _about(alpha, carbon, force, torque) * np.float32(1 / CA_C)
-        force = _plus(force, _plus(on_beta, on_alpha))
-        torque = _plus(torque, _plus(_cross(_at(atoms, i, CB), on_beta), _cross(alpha, on_alpha)))
-        gradient[2 * i] = _about(_at(atoms, i, N), alpha, force, torque) * np.float32(1 / N_CA)
+        force, torque = _join(force, torque, _at(atoms, i, CB), on_beta)
+        gradient[2 * i] = _about(nitrogen, alpha, force, torque) * np.float32(1 / N_CA)
+        force, torque = _join(force, torque, alpha, _at(atom_pulls, i, CA))
+        force, torque = _join(force, torque, nitrogen, _at(atom_pulls, i, N))

@@ -9,35 +9,40 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
+from dihedb.geometry.dihedrals import CA, CB, N, O
 from dihedb.models.vectors import LANES, Run, _llvm, _operation
 
-PAIRINGS = 16  # of four atoms with four
+SPHERES = (N, CA, O, CB)  # the atoms that can clash; C is all but buried among them
+PAIRINGS = 16  # of one residue's spheres with another's
 _INDEX = ir.IntType(32)
-_QUARTET = ir.VectorType(ir.FloatType(), 4)
 
 
 def _shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(picks))(picks))
 
 
-def _quartet(builder: Any, array: Any, at: Any) -> Any:
-    return builder.load(builder.bitcast(builder.gep(array, [at]), _QUARTET.as_pointer()), align=4)
+def _floats(builder: Any, array: Any, at: Any, count: int) -> Any:
+    kind = ir.VectorType(ir.FloatType(), count)
+    return builder.load(builder.bitcast(builder.gep(array, [at]), kind.as_pointer()), align=4)
 
 
-def _spread(builder: Any, four: Any, picks: list[int]) -> list[Any]:
-    return [_shuffle(builder, four, four, picks[k : k + LANES]) for k in range(0, PAIRINGS, LANES)]
+def _spread(builder: Any, array: Any, at: Any, picks: list[int]) -> list[Any]:
+    atoms = _floats(builder, array, at, 8)
+    return [
+        _shuffle(builder, atoms, atoms, picks[k : k + LANES]) for k in range(0, PAIRINGS, LANES)
+    ]
 
 
 @_operation(lambda array, at: Run(PAIRINGS // LANES))
 def load_repeated(builder: Any, array: Any, at: Any) -> Any:
-    """Four floats as aaaa bbbb cccc dddd. Indexed in floats."""
-    return _spread(builder, _quartet(builder, array, at), [k // 4 for k in range(PAIRINGS)])
+    """The SPHERES of five atoms as aaaa bbbb cccc dddd. Indexed in floats; reads eight."""
+    return _spread(builder, array, at, [SPHERES[k // 4] for k in range(PAIRINGS)])
 
 
 @_operation(lambda array, at: Run(PAIRINGS // LANES))
 def load_tiled(builder: Any, array: Any, at: Any) -> Any:
-    """Four floats as abcd abcd abcd abcd. Indexed in floats."""
-    return _spread(builder, _quartet(builder, array, at), [k % 4 for k in range(PAIRINGS)])
+    """The same as abcd abcd abcd abcd."""
+    return _spread(builder, array, at, [SPHERES[k % 4] for k in range(PAIRINGS)])
 
 
 @_operation(lambda value: Run(1))
@@ -69,7 +74,7 @@ def look_up(builder: Any, table: Any, start: Any, offsets: Any, at: Any) -> Any:
     table = builder.gep(table, [start])
     offsets = builder.gep(offsets, [builder.mul(at, at.type(LANES))])
     quartets = [
-        _quartet(builder, table, builder.load(builder.gep(offsets, [_INDEX(lane)])))
+        _floats(builder, table, builder.load(builder.gep(offsets, [_INDEX(lane)])), 4)
         for lane in range(LANES)
     ]
 

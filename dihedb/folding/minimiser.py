@@ -1,4 +1,4 @@
-"""L-BFGS over the torsion angles, whole inside one kernel."""
+"""L-BFGS over the torsion angles, preconditioned by the metric, whole inside one kernel."""
 
 import numpy as np
 
@@ -7,7 +7,9 @@ from dihedb.folding import metric
 from dihedb.folding.distogram import Floats
 from dihedb.folding.energy import Potential, Scratch, evaluate
 
-HISTORY = 12
+HISTORY = 6
+DAMPING = 100.0  # Å² added to the metric, for the stiffness that an angle has by itself
+REFRESH = 8  # steps for which one factorisation of the metric serves
 LONGEST_TURN = 0.7  # radians that one step may add to any angle
 SUFFICIENT_DECREASE = 1e-4
 BACKTRACKS = 8
@@ -36,10 +38,6 @@ def minimise(
     angles: Floats,
     steps: int,
     tolerance: float,
-    damping: float,
-    HISTORY: int,
-    LONGEST_TURN: float,
-    REFRESH: int,
 ) -> tuple[float, int]:
     """Move `angles` downhill. Returns the potential there and the number of evaluations.
 
@@ -63,7 +61,7 @@ def minimise(
             shares[row] = _dot(moves, row, direction) / curvatures[row]
             _add(direction, -shares[row], changes, row)
         if (step - 1) % REFRESH == 0:
-            metric.factorise(scratch.atoms, damping, joints)
+            metric.factorise(scratch.atoms, DAMPING, joints)
         if stored:
             newest = (stored - 1) % HISTORY
             scale = curvatures[newest] / metric.inward(joints, changes[newest], turns)

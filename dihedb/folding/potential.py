@@ -14,11 +14,11 @@ from dihedb.geometry.circular import fit_von_mises
 from dihedb.models.vectors import LANES
 
 REACH = 18.0  # Å; the potential is constant beyond
-FUNNEL_REACH = 72.0
 CLASH_COST = 40.0
 REFERENCE_FLOOR = 1e-3  # per Å, so that a bin which is all but empty in both makes no well
 DOUBT = 0.01  # the share of the reference state mixed in, which caps a pair's cost at −log of it
-FUNNEL_SOFTNESS = 2.0  # Å
+FUNNEL_REACH, FUNNEL_SOFTNESS = 72.0, 2.0  # Å
+FUNNEL_WEIGHT = 0.3
 
 
 def full_potential(
@@ -45,7 +45,7 @@ def full_potential(
 
 
 def funnel_potential(sequence: str, distogram: Distogram, settings: Settings) -> Potential:
-    """What a fresh start first slides down: the expected error of each distance, softened.
+    """What a start first slides down: the expected error of each distance, softened.
 
     The full potential is flat wherever a distance is far from its prediction, so an unfolded chain
     feels nothing of most contacts. Here each pulls from any range, and the chain may cross itself.
@@ -60,9 +60,6 @@ def funnel_potential(sequence: str, distogram: Distogram, settings: Settings) ->
     return Potential(
         splines, FUNNEL_REACH, _von_mises(distogram, settings), 0.0, _glycine(sequence)
     )
-
-
-FUNNEL_WEIGHT = 0.3
 
 
 def _predicted_pairs(distogram: Distogram) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:

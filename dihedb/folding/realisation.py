@@ -20,9 +20,9 @@ NOISE = 30.0  # degrees
 # The pool is renewed after each round, whatever the number of workers, so a seed fixes the result.
 ROUND = 20
 PATIENCE = 3  # rounds
-IMPROVEMENT = 0.02  # of the pool's mean potential over those rounds, per residue
+IMPROVEMENT = 0.05  # of the pool's mean potential over those rounds, per residue
 STEPS, FUNNEL_STEPS = 1000, 150
-TOLERANCE, FUNNEL_TOLERANCE = 1e-3, 1e-2  # per residue
+TOLERANCE, FUNNEL_TOLERANCE = 0.02, 0.05  # per residue
 
 
 class Restart(NamedTuple):
@@ -91,13 +91,10 @@ def _next_start(
     if len(pool) < POOL or random.random() >= pool_share:
         return _Start("fresh", _sample(cumulative, random))
     parent = pool[random.integers(POOL)].torsions
-    if place == 0 and MIRROR:
+    if place == 0:
         # Distances cannot tell a fold from its mirror image, so each round tries the other hand.
         return _Start("mirror", -parent)
     return _Start("pool", parent + NOISE * random.standard_normal(parent.shape, np.float32))
-
-
-MIRROR = True
 
 
 def _sample(cumulative: Floats, random: np.random.Generator) -> Floats:
@@ -112,14 +109,10 @@ def _descend(start: _Start, landscape: _Landscape) -> Restart:
     length = len(start.torsions)
     angles, scratch = np.radians(start.torsions).ravel(), new_scratch(length)
     before = 0
-    if landscape.funnel is not None and start.origin in FUNNELLED:
+    if landscape.funnel is not None:
         _, before = minimise(
-            landscape.funnel, scratch, angles, FUNNEL_STEPS, FUNNEL_TOLERANCE * length, *OPT
+            landscape.funnel, scratch, angles, FUNNEL_STEPS, FUNNEL_TOLERANCE * length
         )
-    potential, after = minimise(landscape.full, scratch, angles, STEPS, TOLERANCE * length, *OPT)
+    potential, after = minimise(landscape.full, scratch, angles, STEPS, TOLERANCE * length)
     torsions = wrap(np.degrees(angles)).astype(np.float32).reshape(length, 2)
     return Restart(start.origin, potential, before + after, torsions)
-
-
-FUNNELLED = ("fresh", "mirror", "pool")
-OPT = (3.0, 8, 0.7, 1)

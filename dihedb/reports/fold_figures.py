@@ -62,7 +62,7 @@ def distogram_figure(
 
 @styled()
 def restarts_figure(store: Store, dataset: str | None = None) -> Figure:
-    """Mean TM-score of the best model so far against restarts, a line for each of the latest runs."""
+    """Mean TM-score of the best model so far against restarts, for each of the latest runs."""
     progress = store.sql(
         "select run_id, arm, seed, restarts, mean_tm_score from fold_progress "
         "where $dataset is null or dataset = $dataset "

@@ -1,6 +1,8 @@
 """What folding takes from a database: true structures, and a reference state learned from them."""
 
+import logging
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +68,26 @@ def dataset_targets(
     ends = members["sequence"].str.len_chars().cum_sum().to_numpy()
     rows = members.select("entry_id", "chain_id", "sequence").rows()
     return [Target(*row, part) for row, part in zip(rows, np.split(atoms, ends), strict=False)]
+
+
+def files_by_id(folder: Path, suffixes: tuple[str, ...], ids: list[str]) -> dict[str, Path]:
+    """The file of each chain that has one, named as in `dataset_chains.id`."""
+    if not folder.is_dir():
+        raise DihedbError(f"for a dataset, {folder} must be a folder that holds a file a chain.")
+    present = {path.name: path for path in folder.iterdir()}
+    found = {
+        name: present[name + suffix]
+        for suffix in reversed(suffixes)
+        for name in ids
+        if name + suffix in present
+    }
+    if not found:
+        raise DihedbError(
+            f"{folder} has a file for none of the {len(ids)} chains. Name them like "
+            f"{ids[0]}{suffixes[0]}; `dihedb export` writes their sequences."
+        )
+    logging.getLogger(__name__).info("%d of %d chains have a file.", len(found), len(ids))
+    return found
 
 
 def reference_state(

@@ -1,6 +1,5 @@
 """Folding a dataset's chains, and storing the models and their scores as a run."""
 
-import logging
 import math
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -21,16 +20,16 @@ from dihedb.geometry.dihedrals import CA
 from dihedb.geometry.scores import beta_atoms, global_scores, lddt
 from dihedb.parallel import Progress, Workers, no_progress
 from dihedb.sequences.fasta import Record
+from dihedb.sequences.msa import SUFFIXES as ALIGNMENT_SUFFIXES
 from dihedb.store.store import Store
 from dihedb.study.datasets import resolve_dataset
-from dihedb.study.fold_inputs import Target, dataset_targets, reference_state
+from dihedb.study.fold_inputs import Target, dataset_targets, files_by_id, reference_state
 from dihedb.study.folds import MIN_RESIDUES, Fold, distogram_for, fold_one, output_paths
 from dihedb.study.runs import Run, insert_runs
 
 ARM = "fold"
 LENGTHS = (60, 200)
 LIMIT = 50
-ALIGNMENT_SUFFIXES = (".a3m", ".a2m", ".afa", ".aln", ".sto", ".fasta")
 KEY = ("entry_id", "chain_id", "position")
 
 
@@ -84,11 +83,8 @@ def fold_dataset(
             f"the {split} split of {dataset!r} has no chain of {min_length} to {max_length} "
             "residues with coordinates. Change --split, --min-length or --max-length."
         )
-    files = (
-        _files(Path(folder), SUFFIXES if distogram else ALIGNMENT_SUFFIXES, targets)
-        if folder
-        else {}
-    )
+    suffixes = SUFFIXES if distogram else ALIGNMENT_SUFFIXES
+    files = files_by_id(Path(folder), suffixes, [each.id for each in targets]) if folder else {}
     targets = [target for target in targets if not folder or target.id in files][:limit]
     records = [Record(target.id, target.sequence) for target in targets]
     paths = output_paths(output, records)
@@ -123,25 +119,6 @@ def _varied(settings: Settings) -> dict[str, str]:
         for name, value in asdict(settings).items()
         if value != usual[name]
     }
-
-
-def _files(folder: Path, suffixes: tuple[str, ...], targets: list[Target]) -> dict[str, Path]:
-    if not folder.is_dir():
-        raise DihedbError(f"with --dataset, {folder} must be a folder that holds a file a chain.")
-    present = {path.name: path for path in folder.iterdir()}
-    found = {
-        target.id: present[target.id + suffix]
-        for suffix in reversed(suffixes)
-        for target in targets
-        if target.id + suffix in present
-    }
-    if not found:
-        raise DihedbError(
-            f"{folder} has a file for none of the {len(targets)} chains. Name them like "
-            f"{targets[0].id}{suffixes[0]}; `dihedb export` writes their sequences."
-        )
-    logging.getLogger(__name__).info("%d of %d chains have a file.", len(found), len(targets))
-    return found
 
 
 def _rows(target: Target, split: str, distogram: Distogram, fold: Fold) -> dict[str, pl.DataFrame]:

@@ -46,6 +46,7 @@ class TorchPotential:
         self.oxygen = tensor(flip @ _bond(ideal.C_O, ideal.CA_C_O))[:, 3:]
         beta = ideal.CA_CB * np.array([ideal.CB_ALONG, ideal.CB_ACROSS, ideal.CB_OUT])
         self.beta = tensor(np.c_[np.outer(~potential.glycine, beta), np.ones(length)])[..., None]
+        self.nitrogen = tensor([-ideal.N_CA, 0, 0, 1]).expand(length, 4)[..., None]
         twist = np.zeros((3, 4, 4))
         twist[0, [0, 3], [0, 3]] = twist[1, [1, 2], [1, 2]] = twist[2, 2, 1] = 1
         twist[2, 1, 2] = -1
@@ -61,9 +62,9 @@ class TorchPotential:
         for step in (2**k for k in range(math.ceil(math.log2(len(frames))))):
             frames = torch.cat([frames[:step], frames[:-step] @ frames[step:]])
         local = torch.cat(
-            [phi[..., 3:], to_carbon[..., 3:], to_carbon @ self.oxygen, phi @ self.beta], 2
+            [self.nitrogen, phi[..., 3:], to_carbon @ self.oxygen, phi @ self.beta], 2
         )
-        atoms = (frames @ local)[:, :3].mT  # CA, C, O, CB
+        atoms = (frames @ local)[:, :3].mT  # N, CA, O, CB
 
         betas = atoms[:, 3].contiguous()
         distances = (betas.index_select(0, self.i) - betas.index_select(0, self.j)).norm(dim=1)

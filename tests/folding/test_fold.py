@@ -53,6 +53,7 @@ def test_a_seed_fixes_the_model_whatever_the_jobs(sequence):
     assert potentials(jobs=1) == potentials(jobs=3) != potentials(jobs=1, seed=2)
 
 
+@pytest.mark.extras
 def test_a_cluster_gives_the_same_model(sequence, folded):
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 1, "threads_per_worker": 2, "processes": False, "protocol": "tcp"}

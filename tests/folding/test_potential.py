@@ -48,6 +48,7 @@ def test_the_gradient_matches_finite_differences(term):
     assert np.linalg.norm(error) < 2e-3 * np.linalg.norm(gradient)
 
 
+@pytest.mark.extras
 @pytest.mark.parametrize("length", [5, 16, 17, 48, 49, 76])
 def test_value_and_gradient_are_those_of_autograd_over_every_pair(length):
     torch = pytest.importorskip("torch")
