@@ -10,6 +10,7 @@ import numpy as np
 import pyopal
 from numpy.typing import NDArray
 
+from dihedb.errors import DihedbError
 from dihedb.sequences.alphabet import encode
 from dihedb.sequences.byte_lanes import LANES
 from dihedb.sequences.pairwise import GAP_EXTEND, GAP_OPEN
@@ -21,6 +22,7 @@ LAMBDA, K = 0.267, 0.041
 # Chance alignments expected per pair. It is per pair, not per search, so that a hit stays a hit
 # whatever is ingested later. Without it, short chains reach 30% by luck and join every cluster.
 MAX_EXPECTED = 2e-6
+LONGEST_PAIR = 10_000  # residues in each of two related chains; pyopal keeps their whole matrix
 
 
 class Hit(NamedTuple):
@@ -95,6 +97,11 @@ def by_length(sequence: str) -> tuple[int, str]:
 
 
 def _align(sequences: Sequence[str], query: int, targets: list[int]) -> list[Hit]:
+    if (length := max(len(sequences[target]) for target in targets)) > LONGEST_PAIR:
+        raise DihedbError(
+            f"two related sequences of {length:,} residues or more are too long to align; the "
+            f'limit is {LONGEST_PAIR:,}. Use --where "length <= {LONGEST_PAIR}" or --aligner mmseqs.'
+        )
     aligner = pyopal.Aligner("BLOSUM62", gap_open=GAP_OPEN, gap_extend=GAP_EXTEND)
     database = pyopal.Database([_standard(sequences[target]) for target in targets])
     results = aligner.align(_standard(sequences[query]), database, mode="full")

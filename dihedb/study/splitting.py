@@ -167,7 +167,7 @@ def _split_by_date(chains: pl.DataFrame) -> pl.DataFrame:
             kept = untagged
     log.info(
         f"Validation starts on {starts[1]} and test on {starts[0]}. Left out "
-        f"{len(chains) - len(kept):,} chains after those dates with an older relative or a long tag."
+        f"{len(chains) - len(kept):,} later chains with an older relative or a long tag."
     )
     names = {0: "train", 1: "validation", 2: "test"}
     return kept.with_columns(split=period("known", starts).replace_strict(names))

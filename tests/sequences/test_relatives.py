@@ -62,6 +62,13 @@ def test_short_chains_are_not_related_by_chance_or_by_a_shared_tag():
     assert not all_hits(["MGSSHHHHHHSSGLVPRGSHM" + protein(rng, 25) for _ in range(150)])
 
 
+def test_relatives_past_the_length_limit_are_refused():
+    giant = protein(np.random.default_rng(7), 10_001)
+    assert len(all_hits([giant[:300], giant])) == 1
+    with pytest.raises(DihedbError, match="the limit is 10,000"):
+        all_hits([giant, giant + "A"])
+
+
 def test_components_equal_scipys():
     edges = np.random.default_rng(5).integers(200, size=(120, 2))
     _, labels = connected_components(coo_array((np.ones(120), edges.T), (200, 200)))
