@@ -16,7 +16,7 @@ from .output import note
 
 INTERRUPTED = 130  # the shell's code for Ctrl-C
 
-COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+COMMANDS = [module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__)]
 
 
 class _Notes(logging.Handler):
@@ -52,7 +52,7 @@ def build(names: list[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_root)
-    for name in names:
+    for name in (name.replace("-", "_") for name in names):
         app.command()(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
     return app
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from dihedb.study import (
         checking,
         datasets,
+        distogram_training,
         experiments,
         exporting,
         fold_runs,
@@ -35,6 +36,7 @@ class Database(Store):
         score = scoring.score
         check = checking.check
         fold_dataset = fold_runs.fold_dataset
+        train_distogram = distogram_training.train_distogram
         report = tables.report
         html = page.html
         ramachandran = plots.ramachandran
@@ -49,6 +51,7 @@ class Database(Store):
         score = Method("study.scoring:score")
         check = Method("study.checking:check")
         fold_dataset = Method("study.fold_runs:fold_dataset")
+        train_distogram = Method("study.distogram_training:train_distogram")
         report = Method("reports.tables:report")
         html = Method("reports.page:html")
         ramachandran = Method("reports.ramachandran:ramachandran")
