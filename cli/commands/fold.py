@@ -21,7 +21,7 @@ def fold(
             "--output",
             "-o",
             metavar="FILE",
-            help="A .pdb or .cif file; {id} stands for each record's id. Without it, PDB is printed.",
+            help="A .pdb or .cif file; {id} stands for a record's id. Without it, PDB is printed.",
         ),
     ] = None,
     distogram: Annotated[
@@ -112,6 +112,7 @@ def fold(
     if choice or format:
         option = next(iter(choice), "format").replace("_", "-")
         raise dihedb.DihedbError(f"--{option} needs --dataset. A model's format follows --output.")
+    common["output"] = output or "-"
     with progress() as advance:
         store = dihedb.open(db) if reference_from else None
         folds = dihedb.fold(
@@ -119,7 +120,7 @@ def fold(
             save_distogram=save_distogram,
             db=store,
             on_progress=advance,
-            **common | {"output": output or "-"},
+            **common,
         )
     for each in folds:
         note(

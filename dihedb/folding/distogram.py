@@ -55,7 +55,7 @@ class Distogram:
     def bounds(self) -> NDArray[np.float64]:
         """All bins + 1 edges, taking each open bin to be as wide as its neighbour."""
         edges = self.edges
-        return np.r_[2 * edges[0] - edges[1], edges, 2 * edges[-1] - edges[-2]]
+        return np.concatenate([[2 * edges[0] - edges[1]], edges, [2 * edges[-1] - edges[-2]]])
 
     @property
     def centres(self) -> NDArray[np.float64]:
@@ -79,6 +79,8 @@ class Distogram:
         """The same prediction with each `factor` neighbouring bins joined, but for the last bin."""
         if factor == 1:
             return self
+        if factor >= len(self.edges):
+            raise DihedbError(f"--merge-bins must be under {len(self.edges)} for this distogram.")
         firsts = np.r_[0 : len(self.edges) : factor, len(self.edges)]
         joined = np.add.reduceat(self.probabilities, firsts, axis=-1)
         return replace(self, probabilities=joined, edges=self.edges[firsts[1:] - 1])

@@ -73,7 +73,7 @@ def minimise(
                 direction, shares[row] - _dot(changes, row, direction) / curvatures[row], moves, row
             )
 
-        slope = longest = np.float32(0)
+        slope = longest = 0.0
         for k in range(size):
             slope += direction[k] * gradient[k]
             longest = max(longest, abs(direction[k]))
@@ -94,7 +94,7 @@ def minimise(
             stored = 0
             continue
 
-        curvature = np.float32(0)
+        curvature = 0.0
         for k in range(size):
             curvature += (next_gradient[k] - gradient[k]) * direction[k]
         if curvature > 0:

@@ -94,7 +94,7 @@ def _knots_to_controls() -> NDArray[np.float64]:
 def _von_mises(distogram: Distogram, settings: Settings) -> Floats:
     mean, kappa = fit_von_mises(distogram.marginals().reshape(2 * len(distogram), -1))
     direction = np.stack([np.cos(np.radians(mean)), np.sin(np.radians(mean))])
-    return (settings.uses("torsion") * kappa * direction).astype(np.float32)
+    return np.asarray(settings.uses("torsion") * kappa * direction, np.float32)
 
 
 def _glycine(sequence: str) -> NDArray[np.bool_]:

@@ -102,7 +102,7 @@ def _sample(cumulative: Floats, random: np.random.Generator) -> Floats:
     bins = round(cumulative.shape[1] ** 0.5)
     draws = random.random((len(cumulative), 1), np.float32) * cumulative[:, -1:]
     cells = np.stack(np.divmod((cumulative < draws).sum(1), bins), 1)
-    return ((cells + random.random(cells.shape)) * 360 / bins - 180).astype(np.float32)
+    return np.asarray((cells + random.random(cells.shape)) * 360 / bins - 180, np.float32)
 
 
 def _descend(start: _Start, landscape: _Landscape) -> Restart:

@@ -104,9 +104,9 @@ def _kept_distances(
                 modelled += (model[axis, i] - model[axis, j]) ** 2
             near = true < np.float32(LDDT_RADIUS**2)
             error = abs(np.sqrt(true) - np.sqrt(modelled))
-            pairs += near
+            pairs += int(near)
             for k in range(len(LDDT_TOLERANCES)):
-                kept += near & (error < np.float32(LDDT_TOLERANCES[k]))
+                kept += int(near & (error < np.float32(LDDT_TOLERANCES[k])))
     return kept, pairs
 
 
@@ -119,4 +119,5 @@ def beta_atoms(atoms: Coordinates, sequence: str) -> Floats:
 def beta_distances(atoms: Coordinates, sequence: str) -> Floats:
     """(residues, residues) distances between `beta_atoms`."""
     squares = sum((axis[:, None] - axis) ** 2 for axis in beta_atoms(atoms, sequence).T)
-    return np.sqrt(squares, dtype=np.float32)
+    distances: Floats = np.sqrt(squares, dtype=np.float32)
+    return distances

@@ -108,7 +108,7 @@ def superpose(points: Floats, weights: Floats, motion: Doubles, squares: Floats)
     motion[1, 1], motion[1, 2] = yv - share * y * v, yw - share * y * w
     motion[2, 0], motion[2, 1] = zu - share * z * u, zv - share * z * v
     motion[2, 2] = zw - share * z * w
-    _rotation(motion, spread / 2, motion)
+    _rotation(motion, float(spread) / 2, motion)
     for axis, centre in enumerate((u, v, w)):
         turned = motion[axis, 0] * x + motion[axis, 1] * y + motion[axis, 2] * z
         motion[axis, 3] = share * (centre - turned)

@@ -123,9 +123,11 @@ def _model_paths(given: Iterable[str | Path]) -> list[Path]:
 
 def _chains(path: Path, name: str | None) -> list[Chain]:
     chains = [chain for chain in read_chains(path) if np.isfinite(chain.atoms[:, CA]).any()]
+    if not chains:
+        raise DihedbError(f"{path} has no protein chain with CA atoms.")
     chosen = [chain for chain in chains if name in (None, chain.chain_id)]
     if not chosen:
-        names = ", ".join(repr(chain.chain_id) for chain in chains) or "none with a CA atom"
+        names = ", ".join(repr(chain.chain_id) for chain in chains)
         raise DihedbError(f"{path} has no protein chain {name!r}. Its chains: {names}.")
     return chosen
 

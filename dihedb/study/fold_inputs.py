@@ -67,7 +67,10 @@ def dataset_targets(
     atoms = coordinates.cast(pl.Float32).to_numpy().reshape(-1, 5, 3)
     ends = members["sequence"].str.len_chars().cum_sum().to_numpy()
     rows = members.select("entry_id", "chain_id", "sequence").rows()
-    return [Target(*row, part) for row, part in zip(rows, np.split(atoms, ends), strict=False)]
+    return [
+        Target(entry, chain, sequence, part)
+        for (entry, chain, sequence), part in zip(rows, np.split(atoms, ends), strict=False)
+    ]
 
 
 def files_by_id(folder: Path, suffixes: tuple[str, ...], ids: list[str]) -> dict[str, Path]:

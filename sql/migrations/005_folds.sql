@@ -67,6 +67,6 @@ create table fold_residues (
     phi_before double not null,
     psi_before double not null,
     confidence float not null,
-    modal_distances float [] not null,
-    true_distances float [] not null
+    modal_distances float[] not null,
+    true_distances float[] not null
 );
