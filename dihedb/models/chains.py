@@ -93,7 +93,7 @@ class Chains:
         """The residues of the chosen chains (indices or a mask), in the order of `take`."""
         lengths = self.lengths[np.asarray(chosen)]
         shifts = self.starts[:-1][np.asarray(chosen)] - (np.cumsum(lengths) - lengths)
-        return np.arange(lengths.sum()) + np.repeat(shifts, lengths)
+        return np.asarray(np.arange(lengths.sum()) + np.repeat(shifts, lengths))
 
     def take(self, chosen: ArrayLike) -> "Chains":
         """The chosen chains (indices or a mask)."""
@@ -107,4 +107,4 @@ def balanced_weights(classes: ArrayLike) -> Floats:
     classes = np.asarray(classes)
     counts = np.bincount(classes[classes != NONE])
     each = counts.sum() / np.maximum(counts * np.count_nonzero(counts), 1)
-    return np.append(each, 0).astype(np.float32)[classes]
+    return np.asarray(np.append(each, 0)[classes], np.float32)

@@ -27,12 +27,12 @@ CLASS_INPUTS = (36, 0, 18)  # slots never mix, so helix and sheet must differ in
 def to_bins(degrees: ArrayLike) -> Codes:
     """The 5° bin of each angle, counted from −180°; NONE for NaN."""
     bins = np.floor((np.asarray(degrees, np.float64) + 180) / BIN_DEGREES) % BINS
-    return np.nan_to_num(bins, nan=NONE).astype(np.int8)
+    return np.asarray(np.nan_to_num(bins, nan=NONE), np.int8)
 
 
 def to_degrees(bins: ArrayLike) -> Floats:
     """The centre of each bin."""
-    return ((np.asarray(bins) + 0.5) * BIN_DEGREES - 180).astype(np.float32)
+    return np.asarray((np.asarray(bins) + 0.5) * BIN_DEGREES - 180, np.float32)
 
 
 def class_bins(classes: ArrayLike, codewords: Sequence[int]) -> Codes:
@@ -44,7 +44,7 @@ def class_bins(classes: ArrayLike, codewords: Sequence[int]) -> Codes:
             f"the class encoding {list(codewords)} is degenerate: two classes share a codeword, "
             "so no model could tell them apart. Give helix, sheet and coil a bin each."
         )
-    return np.array([*codewords, NONE], np.int8)[np.asarray(classes)]
+    return np.asarray(np.array([*codewords, NONE])[np.asarray(classes)], np.int8)
 
 
 def codeword_products(values: Floats) -> Floats:
@@ -60,9 +60,9 @@ def decode(slots: Floats) -> Codes:
 
     It maximises 2·p·c − ‖c‖², which is (2p − 1)·c for bits, and is the circular median.
     """
-    return codeword_products(2 * slots - 1).argmax(axis=1).astype(np.int8)
+    return np.asarray(codeword_products(2 * slots - 1).argmax(axis=1), np.int8)
 
 
 def decode_classes(slots: Floats, codewords: Sequence[int] = CLASS_TARGETS) -> Codes:
     """The class, as an index into CLASSES, whose codeword is nearest."""
-    return codeword_products(2 * slots - 1)[:, list(codewords)].argmax(axis=1).astype(np.int8)
+    return np.asarray(codeword_products(2 * slots - 1)[:, list(codewords)].argmax(axis=1), np.int8)

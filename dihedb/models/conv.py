@@ -89,7 +89,8 @@ class Data:
             length += len(types[-1])
             if length >= PIECE or (length and n == len(order)):
                 types = [margin, *types, np.full(-length % TILE, BEYOND, np.int8), margin]
-                yield Piece(*map(np.concatenate, (types, scored, targets, weights)))
+                join = np.concatenate
+                yield Piece(join(types), join(scored), join(targets), join(weights))
                 types, scored, targets, weights, length = [], [], [], [], 0
 
 

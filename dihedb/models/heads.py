@@ -77,14 +77,18 @@ def tiled(rows: int) -> int:
 
 @inner
 def add_product(
-    c: Floats, a: Floats, b: Floats, rows: int, depth: int, columns: int, down: int, along: int
+    c: Floats, a: Floats, b: Floats, rows: int, depth: int, columns: int, transposed: bool
 ) -> None:
-    """C += A·B, where A's steps in floats are `down` and `along`. Rounds up to whole tiles."""
+    """C += A·B, or Aᵀ·B. Rounds up to whole tiles."""
     for row in range(0, rows, len(TILE)):
         for v in range((columns + LANES - 1) // LANES):
             sums = load_run(c, row * ROW + v, ROW, TILE)
-            for k in range(depth):
-                sums += load_numbers(a, row * down + k * along, down, TILE) * load(b, k * ROW + v)
+            # Two loops, so that each has constant steps.
+            for k in range(depth if transposed else 0):
+                sums += load_numbers(a, k * ROW_FLOATS + row, 1, TILE) * load(b, k * ROW + v)
+            for k in range(0 if transposed else depth):
+                column = load_numbers(a, row * ROW_FLOATS + k, ROW_FLOATS, TILE)
+                sums += column * load(b, k * ROW + v)
             store_run(c, row * ROW + v, ROW, sums)
 
 
@@ -97,7 +101,7 @@ def dense(
         bias = load(layer, tiled(inputs) * ROW + v)
         for row in range(count):
             store(result, row * ROW + v, bias)
-    add_product(result, source, layer, count, inputs, outputs, ROW_FLOATS, 1)
+    add_product(result, source, layer, count, inputs, outputs, False)
 
 
 @inner
@@ -114,7 +118,7 @@ def dense_backward(
     """A sheet's errors are the sheet after it."""
     keep_small()
     errors, source_errors, transposed = sheets[result + 1], sheets[source + 1], sheets[TRANSPOSED]
-    add_product(gradient, sheets[source], errors, inputs, count, outputs, 1, ROW_FLOATS)
+    add_product(gradient, sheets[source], errors, inputs, count, outputs, True)
     for v in range((outputs + LANES - 1) // LANES):
         bias = load(gradient, tiled(inputs) * ROW + v)
         for row in range(count):
@@ -128,7 +132,7 @@ def dense_backward(
     for i in range(inputs):
         for j in range(outputs):
             transposed[j * ROW_FLOATS + i] = layer[i * ROW_FLOATS + j]
-    add_product(source_errors, errors, transposed, count, outputs, inputs, ROW_FLOATS, 1)
+    add_product(source_errors, errors, transposed, count, outputs, inputs, False)
 
 
 @inner

@@ -12,7 +12,7 @@ from dihedb.models.activations import BLOCK, SLOPES
 from dihedb.models.code import Codes, Floats
 from dihedb.models.layout import Bounds, Positions
 from dihedb.models.vectors import (
-    REGISTERS,
+    LONGEST_RUN,
     dot,
     inner,
     item,
@@ -42,7 +42,7 @@ class Window(NamedTuple):
     @classmethod
     def of(cls, radius: int) -> "Window":
         taps = 2 * radius + 1
-        parts = -(-taps // (REGISTERS * 3 // 4))
+        parts = -(-taps // LONGEST_RUN)
         return cls(radius, (0,) * parts, (0,) * -(-taps // parts))
 
 

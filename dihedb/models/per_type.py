@@ -51,7 +51,10 @@ def sweep(
     batch: int,
     outputs: Floats,
 ) -> tuple[float, float]:
-    """Every use of the network is this one kernel, so that it compiles once."""
+    """Every use of the network is this one kernel, so that it compiles once.
+
+    Its cache is keyed on this file's text alone: delete the cache after editing what it calls.
+    """
     keep_small()
     layout, states, sheets = data
     head_at = bank_of(plan, plan.planes, 0) * LANES

@@ -25,7 +25,8 @@ from dihedb.models.code import Floats
 # the same features.
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
-REGISTERS = 32 if "+avx512f" in _FEATURES or "+neon" in _FEATURES else 16
+# The longest run that stays in registers. Arm has 32 too, but LLVM spills a run of 17 there.
+LONGEST_RUN = 24 if LANES == 16 else 12
 
 _FLOAT = ir.FloatType()
 _VECTOR = ir.VectorType(_FLOAT, LANES)

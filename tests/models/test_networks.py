@@ -1,9 +1,14 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
 from dihedb.models.model import Model
 from dihedb.models.network import network_for
 from dihedb.models.settings import Settings
+from dihedb.models.vectors import LANES
 from tests.models import reference
 
 VARIANTS = {
@@ -124,3 +129,17 @@ def test_huge_logits_give_a_finite_loss_and_gradient():
     with np.errstate(over="ignore"):
         assert loss == pytest.approx(reference.loss(settings, weights, chains), rel=1e-4)
     assert np.isfinite(gradient["trunk"]).all()
+
+
+@pytest.mark.parametrize(("lanes", "features"), [(4, ""), (8, "+avx")])
+def test_gradients_hold_on_processors_with_narrower_vectors(lanes, features):
+    if lanes >= LANES:
+        pytest.skip("the other tests already run at this width, or this processor cannot")
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
+    chosen = "finite_differences and not radius and not everything"  # those compile apart
+    script = (
+        f"import pytest, dihedb.models.vectors as v; assert v.LANES == {lanes}; "
+        f"raise SystemExit(pytest.main([{__file__!r}, '-q', '-k', {chosen!r}]))"
+    )
+    run = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+    assert run.returncode == 0, (run.stdout + run.stderr).decode()
