@@ -16,7 +16,7 @@ FEWEST_RESIDUES = 20  # admits insulin's A chain, but no tag or bound peptide
 BATCH_RESIDUES = 2_000_000  # whose angles are held at once
 
 _CHAIN = ["entry_id", "chain_id"]
-_BLOCKS = pl.List(pl.List(pl.Int32))
+_BLOCKS = pl.String()  # DuckDB casts text to nested lists far faster than Polars builds them
 _ROLES = pl.Schema(
     dict.fromkeys([*_CHAIN, "role", "anchor_entry", "anchor_chain"], pl.String())
     | {"anchor_blocks": _BLOCKS}
@@ -106,7 +106,9 @@ def _regroup(chains: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         dict(present.filter("settled").select("sequence", "old_family").iter_rows()),
     )
     changed = (
-        present.with_columns(number=pl.Series([numbers[s] for s in present["sequence"]], dtype=int))
+        present.with_columns(
+            number=pl.Series([numbers[s] for s in present["sequence"]], dtype=pl.Int64)
+        )
         .filter(~pl.col("settled").all().over("number"))
         .with_columns(family=pl.concat_str(_CHAIN, separator="_").min().over("number"))
         .sort("family", "lot", -pl.col("observed_count"), "chain_id")

@@ -57,15 +57,19 @@ def pair_family(entries: Sequence[Entry]) -> tuple[list[Row], list[Row]]:
 def _pairs(seated: list[Member], matcher: Matcher) -> Iterator[Row]:
     for a, b in itertools.combinations(sorted(seated, key=lambda chain: chain.entry_id), 2):
         if found := matcher(a.sequence, b.sequence):
-            identity, blocks, shift = found
-            yield a.entry_id, a.chain_id, b.entry_id, b.chain_id, identity, blocks.tolist(), shift
+            identity, blocks, shift = found.identity, _as_text(found), found.ungapped_shift
+            yield a.entry_id, a.chain_id, b.entry_id, b.chain_id, identity, blocks, shift
 
 
 def _anchor(chain: Member, anchors: list[Member], matcher: Matcher) -> Row:
     for anchor in anchors:
         if found := matcher(chain.sequence, anchor.sequence):
-            return anchor.entry_id, anchor.chain_id, found.blocks.tolist()
+            return anchor.entry_id, anchor.chain_id, _as_text(found)
     return None, None, None
+
+
+def _as_text(found: Match) -> str:
+    return str(found.blocks.tolist())
 
 
 def _are_copies(one: Entry, other: Entry, matcher: Matcher) -> bool:

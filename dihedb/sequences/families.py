@@ -34,7 +34,8 @@ def group_families(new: Iterable[str], settled: Mapping[str, str]) -> dict[str, 
         codes = encode("".join(sequences))
         starts = np.cumsum([0, *map(len, sequences)], dtype=np.int64)
         _link(codes, starts, np.ones_like(is_new), is_new, parent)
-        _link(codes, starts, is_new, 1 - is_new, parent)
+        if settled:
+            _link(codes, starts, is_new, 1 - is_new, parent)
     while (parent != parent[parent]).any():
         parent = parent[parent]
     return dict(zip(sequences, parent.tolist(), strict=True))
@@ -51,7 +52,7 @@ def _link(codes: Codes, starts: Indices, indexed: Codes, probing: Codes, parent:
     room = len(codes) // K + 1
     slots = 2 * room + 1
     # A chained hash table, numbered from 1 so that 0 ends a chain; shorter sequences come first.
-    head = np.zeros(slots, np.int64)
+    head = np.zeros(slots, np.int32)
     table = np.zeros((room + 1, 4), np.int64)  # 8-mer, its sequence, next in chain, last probe
     tally = np.zeros((count, 4), np.int64)  # 8-mers needed, differences allowed, found, last probe
     tiles = 0
@@ -62,7 +63,7 @@ def _link(codes: Codes, starts: Indices, indexed: Codes, probing: Codes, parent:
         for at in range(starts[target], starts[target + 1]):
             known += codes[at] != UNKNOWN
             run = 0 if codes[at] == UNKNOWN else run + 1
-            word = (word << _BITS | np.int64(codes[at])) & _K_MASK
+            word = (word << _BITS | codes[at]) & _K_MASK
             if run == K:
                 slot = (word * _MIXER >> 32 & 0xFFFFFFFF) * slots >> 32
                 tiles, run = tiles + 1, 0
@@ -72,7 +73,7 @@ def _link(codes: Codes, starts: Indices, indexed: Codes, probing: Codes, parent:
         tally[target, 0] = tiles - before - allowed if tiles - before > allowed else 1
         tally[target, 1] = allowed
 
-    short_words = np.zeros(_SHORT_MASK + 1, np.int64)  # the last probe that had each 4-mer
+    short_words = np.zeros(_SHORT_MASK + 1, np.int32)  # the last probe that had each 4-mer
     candidates = np.zeros(count, np.int64)
     blocks = np.zeros((starts[count] - starts[count - 1], 3), np.int64)
     for query in range(count):
@@ -80,7 +81,7 @@ def _link(codes: Codes, starts: Indices, indexed: Codes, probing: Codes, parent:
             continue
         found, word, probe = 0, 0, query + 1
         for at in range(starts[query], starts[query + 1]):
-            word = (word << _BITS | np.int64(codes[at])) & _K_MASK
+            word = (word << _BITS | codes[at]) & _K_MASK
             short_words[word & _SHORT_MASK] = probe
             if at - starts[query] < K - 1:
                 continue
@@ -104,7 +105,7 @@ def _link(codes: Codes, starts: Indices, indexed: Codes, probing: Codes, parent:
             missing, run = 0, 0
             for at in range(starts[target], starts[target + 1]):
                 run = 0 if codes[at] == UNKNOWN else run + 1
-                word = (word << _BITS | np.int64(codes[at])) & _SHORT_MASK
+                word = (word << _BITS | codes[at]) & _SHORT_MASK
                 missing += run >= _SHORT_K and short_words[word] != probe
             if missing > _SHORT_K * tally[target, 1]:
                 continue

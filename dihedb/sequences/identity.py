@@ -1,5 +1,6 @@
 """Whether two sequences are the same protein, and if so how their positions pair."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from dihedb.sequences.pairwise import Codes, Indices, align_in_band
 SAME_PROTEIN = 90  # per cent identity
 LONGEST_RATIO = 2  # a fragment under half the length of a chain is another molecule
 NO_SHIFT = 1 << 30
+_SWAPPED = np.array([1, 0, 2])
+
+_encode = functools.lru_cache(maxsize=64)(encode)  # each of a family meets all the others
 
 
 class Match(NamedTuple):
@@ -31,10 +35,10 @@ def match(a: str, b: str) -> Match | None:
     swap = shortest_first(a) > shortest_first(b)
     short, long = (b, a) if swap else (a, b)
     blocks = np.empty((len(short), 3), np.int64)
-    identity, runs, shift = near_identity(encode(short), encode(long), blocks)
+    identity, runs, shift = near_identity(_encode(short), _encode(long), blocks)
     if not identity:
         return None
-    blocks = blocks[:runs].take([1, 0, 2] if swap else [0, 1, 2], axis=1)
+    blocks = blocks[:runs].take(_SWAPPED, axis=1) if swap else blocks[:runs].copy()
     return Match(identity, blocks, None if shift == NO_SHIFT else -shift if swap else shift)
 
 
@@ -54,12 +58,19 @@ def near_identity(a: Codes, b: Codes, blocks: Indices) -> tuple[float, int, int]
     needed = (SAME_PROTEIN * known + 99) // 100
 
     ungapped, shift = needed - 1, NO_SHIFT
-    for diagonal in range(needed - n, m - needed + 1):
+    for step in range(m + n - 2 * needed + 1):
+        # From 0 upward and then the negative ones: a good start lets the rest be given up early.
+        diagonal = step if step <= m - needed else m - needed - step
         in_a = a[-diagonal if diagonal < 0 else 0 : m - diagonal]
         in_b = b[diagonal if diagonal > 0 else 0 :]
-        same = 0
+        same = misses = 0
         for i in range(len(in_a)):
-            same += (in_a[i] == in_b[i]) & (in_a[i] != UNKNOWN)
+            if in_a[i] == in_b[i] and in_a[i] != UNKNOWN:
+                same += 1
+            else:
+                misses += 1
+                if len(in_a) - misses <= ungapped:
+                    break
         if same > ungapped:
             ungapped, shift = same, diagonal
 
@@ -68,7 +79,7 @@ def near_identity(a: Codes, b: Codes, blocks: Indices) -> tuple[float, int, int]
     free_a, free_b = np.zeros(n + 1, np.uint8), np.zeros(m + 1, np.uint8)
     free_a[0] = free_a[n] = free_b[0] = free_b[m] = 1
     partner = np.empty(n, np.int64)
-    align_in_band(a, b, free_a, free_b, -slack, m - n + slack, np.bool_(False), partner)
+    align_in_band(a, b, free_a, free_b, -slack, m - n + slack, False, partner)
 
     same = gaps = runs = 0
     last_i = last_j = -2

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scoring_matrices import ScoringMatrix
+from scoring_matrices.lib import ScoringMatrix
 
 from dihedb.accelerate import kernel
 from dihedb.errors import DihedbError
@@ -20,7 +20,7 @@ MOST_CELLS = 400_000_000  # the traceback takes a byte for each
 
 # X scores 0 against anything, so a run of unknown residues neither attracts nor repels.
 BLOSUM62 = np.zeros((UNKNOWN + 1, UNKNOWN + 1), np.int64)
-BLOSUM62[:UNKNOWN, :UNKNOWN] = ScoringMatrix.from_name("BLOSUM62").shuffle(AMINO_ACIDS)
+BLOSUM62[:UNKNOWN, :UNKNOWN] = np.asarray(ScoringMatrix.from_name("BLOSUM62").shuffle(AMINO_ACIDS))
 
 _NEVER = -(1 << 40)
 _MATCH, _SKIP_B, _SKIP_A, _START = 0, 1, 2, 3  # how a cell was reached, in its two low bits
@@ -99,7 +99,7 @@ def align_in_band(
         last = i + high if i + high < m else m
         diagonal = best[first - 1] if first > 0 else _NEVER
         score = skipping_b = _NEVER
-        charge = 1 - np.int64(free_a[i])
+        charge = 1 - free_a[i]
         for j in range(first, last + 1):
             move = 0
             skipping_b -= charge * GAP_EXTEND

@@ -14,7 +14,7 @@ create table family_chains (
     role varchar not null,
     anchor_entry varchar,
     anchor_chain varchar,
-    anchor_blocks integer [] []
+    anchor_blocks integer[][]
 );
 
 -- One row per pair of chains from two different crystal structures, at 90% identity or more.
@@ -36,6 +36,6 @@ create table pairs (
     entry_b varchar not null,
     chain_b varchar not null,
     identity double not null,
-    blocks integer [] [] not null,
+    blocks integer[][] not null,
     ungapped_shift integer
 );

@@ -63,6 +63,6 @@ compared as (
 
 select
     *,
-    not (shared_author or isomorphous) as independent,
+    not(shared_author or isomorphous) as independent,
     temperature_gap <= 20 and ph_gap <= 0.5 as conditions_matched
 from compared;

@@ -11,22 +11,22 @@ with directed as (
     select
         pair_id,
         family,
-        if(from_a, entry_a, entry_b) as entry_id,
-        if(from_a, chain_a, chain_b) as chain_id,
-        if(from_a, position_a, position_b) as position,
-        if(from_a, entry_b, entry_a) as other_entry,
-        if(from_a, chain_b, chain_a) as other_chain,
+        if(side.is_a, entry_a, entry_b) as entry_id,
+        if(side.is_a, chain_a, chain_b) as chain_id,
+        if(side.is_a, position_a, position_b) as position,
+        if(side.is_a, entry_b, entry_a) as other_entry,
+        if(side.is_a, chain_b, chain_a) as other_chain,
         aa,
-        if(from_a, ss_a, ss_b) as ss,
-        if(from_a, rsa_a, rsa_b) as rsa,
-        if(from_a, b_factor_a, b_factor_b) as b_factor,
-        if(is_psi, 'psi', 'phi') as torsion,
-        if(is_psi, if(from_a, psi_a, psi_b), if(from_a, phi_a, phi_b)) as angle,
-        if(is_psi, if(from_a, psi_b, psi_a), if(from_a, phi_b, phi_a)) as other_angle
+        if(side.is_a, ss_a, ss_b) as ss,
+        if(side.is_a, rsa_a, rsa_b) as rsa,
+        if(side.is_a, b_factor_a, b_factor_b) as b_factor,
+        if(side.is_psi, 'psi', 'phi') as torsion,
+        if(side.is_psi, if(side.is_a, psi_a, psi_b), if(side.is_a, phi_a, phi_b)) as angle,
+        if(side.is_psi, if(side.is_a, psi_b, psi_a), if(side.is_a, phi_b, phi_a)) as other_angle
     from pair_angles
     cross join (
         values (true, false), (true, true), (false, false), (false, true)
-    ) as sides (from_a, is_psi)
+    ) as side (is_a, is_psi)
 )
 
 select

@@ -13,7 +13,7 @@ with means as (
         exact_mean(if(torsion = 'psi' and in_core, distance, null)) as psi_core,
         exact_mean(if(torsion = 'phi', distance, null)) as phi_all,
         exact_mean(if(torsion = 'psi', distance, null)) as psi_all
-    from (select *, in_population(ss, 'core') as in_core from pair_differences)
+    from (select *, in_population(ss, 'core') as in_core from pair_differences) as classed
     group by pair_id
 )
 

@@ -4,7 +4,7 @@
 --   stratum: The stratum's name.
 --   rule: Which pairs it holds.
 create or replace view strata as
-select *
+select listed.*
 from (
     values
     (1, 'none', 'all pairs', 'Every pair'),

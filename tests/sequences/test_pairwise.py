@@ -1,3 +1,4 @@
+import itertools
 import random
 
 import pytest
@@ -21,7 +22,7 @@ def edited(sequence, rng, rate):
 def score_of(alignment, a, b, matrix, local):
     in_a, in_b = alignment.a.tolist(), alignment.b.tolist()
     score = sum(matrix[a[i]][b[j]] for i, j in zip(in_a, in_b, strict=True))
-    gaps = [j - i - 1 for run in (in_a, in_b) for i, j in zip(run, run[1:], strict=False)]
+    gaps = [j - i - 1 for run in (in_a, in_b) for i, j in itertools.pairwise(run)]
     if in_a and not local:  # only one of the two can overhang at each end
         gaps += [min(in_a[0], in_b[0]), min(len(a) - in_a[-1], len(b) - in_b[-1]) - 1]
     return score - sum(11 + gap for gap in gaps if gap)
