@@ -15,7 +15,7 @@ from dihedb.study.variation import Variant, vary
 
 MAX_SEED = 2**63 - 1
 # A first stage is varied along with its second, but always reads sequence alone.
-FIRST_STAGE_SETTINGS = {f.name for f in fields(Settings)} - {"partner"} | {"train_fraction"}
+FIRST_STAGE_SETTINGS = {f.name for f in fields(Settings)} - {"partner"}
 
 
 def plan(
@@ -81,7 +81,7 @@ def _job(dataset_id: int, variant: Variant, seeds: Sequence[int], torsion: str) 
     ]
     if not needs and (first := FIRST_STAGES.get(variant.settings.get("input", ""))):
         shared = {k: v for k, v in variant.changes.items() if k in FIRST_STAGE_SETTINGS}
-        stage = vary(first, shared)
+        stage = vary(first, shared | {"train_fraction": variant.settings["train_fraction"]})
         [target] = set(stage.arm.torsions) - {torsion}
         needs = [_job(dataset_id, stage, seeds, target)]
     return Job(

@@ -3,7 +3,8 @@
 import logging
 import pkgutil
 import time
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -48,6 +49,14 @@ def run_waves(
         return
     residues = load_residues(store, dataset_id)
     done, failures = len(finished), dict[str, DihedbError]()
+
+    def on_failure(job: Job, error: DihedbError) -> None:
+        if not keep_going:
+            raise DihedbError(f"{job.arm}: {error}") from error
+        if job.arm not in failures:
+            log.warning("Left out %s: %s", job.arm, error)
+        failures[job.arm] = error
+
     with workers, _stopping() as stop:
         for wave in waves:
             due = [
@@ -59,15 +68,13 @@ def run_waves(
                 continue
             on_progress("Training", done, len(planned))
             due = _with_needed_runs(store, due, finished)
-            due = _with_first_stages(due, residues, workers, on_progress)
+            due = _with_first_stages(due, residues, workers, on_progress, on_failure)
             with _Saver(store, finished) as saver:
                 for job, result in workers.run(_train, due, residues):
                     if isinstance(result, Run):
                         saver.add(result)
-                    elif not keep_going:
-                        raise DihedbError(f"{job.arm}: {result}")
-                    elif failures.setdefault(job.arm, result) is result:
-                        log.warning("Left out %s: %s", job.arm, result)
+                    else:
+                        on_failure(job, result)
                     done += 1
                     on_progress("Training", done, len(planned))
     if not finished:
@@ -120,30 +127,31 @@ def _with_needed_runs(store: Store, jobs: list[Job], finished: dict[JobKey, int]
 
 
 def _with_first_stages(
-    jobs: list[Job], residues: pl.DataFrame, workers: Workers, on_progress: Progress
+    jobs: list[Job],
+    residues: pl.DataFrame,
+    workers: Workers,
+    on_progress: Progress,
+    on_failure: Callable[[Job, DihedbError], None],
 ) -> list[Job]:
     """Work out each first stage's out-of-fold predictions once, for all the jobs that read them."""
-    stage_of = {
-        job.key: (replace(job.needs[0], stop=job.stop), job.settings["folds"])
-        for job in jobs
-        if job.settings.get("input") in FIRST_STAGES and not ARMS[job.name].members
-    }
-    stages = {(stage.key, folds): (stage, folds) for stage, folds in stage_of.values()}
-    outputs = {}
-    for (stage, folds), output in workers.run(_out_of_fold, stages.values(), residues):
-        outputs[stage.key, folds] = output
-        on_progress("First stages, out of fold", len(outputs), len(stages))
-    return [
-        replace(job, out_of_fold=outputs[job.needs[0].key, job.settings["folds"]])
-        if job.key in stage_of
-        else job
-        for job in jobs
-    ]
+    readers = defaultdict(list)
+    for job in jobs:
+        if job.settings.get("input") in FIRST_STAGES and not ARMS[job.name].members:
+            readers[job.needs[0].key, job.settings["folds"]].append(job)
+    ready = {job.key: job for job in jobs}
+    outputs = workers.run(_out_of_fold, [group[0] for group in readers.values()], residues)
+    for done, (group, (_, output)) in enumerate(zip(readers.values(), outputs, strict=True), 1):
+        for job in group:
+            if isinstance(output, DihedbError):
+                on_failure(ready.pop(job.key), output)
+            else:
+                ready[job.key] = replace(job, out_of_fold=output)
+        on_progress("First stages, out of fold", done, len(readers))
+    return list(ready.values())
 
 
 def _train(job: Job, residues: pl.DataFrame) -> Run | DihedbError:
-    if isinstance(job.out_of_fold, DihedbError):
-        return job.out_of_fold
+    """A refusal is returned, since raising it would end the other jobs too."""
     trainer = pkgutil.resolve_name(ARMS[job.name].trainer or "")
     try:
         with one_blas_thread():
@@ -153,10 +161,11 @@ def _train(job: Job, residues: pl.DataFrame) -> Run | DihedbError:
     return run
 
 
-def _out_of_fold(stage: tuple[Job, int], residues: pl.DataFrame) -> Codes | DihedbError:
+def _out_of_fold(reader: Job, residues: pl.DataFrame) -> Codes | DihedbError:
     from dihedb.study.networks import predict_out_of_fold
 
+    stage = replace(reader.needs[0], stop=reader.stop)
     try:
-        return predict_out_of_fold(stage[0], residues, stage[1])
+        return predict_out_of_fold(stage, residues, reader.settings["folds"])
     except DihedbError as error:
         return error

@@ -1,5 +1,6 @@
 """Training arms on a dataset."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -14,6 +15,11 @@ from dihedb.study.planning import checked_seeds, checked_torsions, plan
 from dihedb.study.running import run_waves
 from dihedb.study.runs import CONSTANT
 from dihedb.study.variation import Variant, variants_of
+
+# Arms that predict no angles have their results in views of their own.
+OTHER_VIEWS = {"class": "class_prediction", "partner": "partner_recovery"}
+
+log = logging.getLogger(__name__)
 
 
 def train(
@@ -42,7 +48,11 @@ def train(
     if len(seeds) < 2 and (pooled := [v.name for v in variants if v.arm.across_seeds]):
         raise DihedbError(f"{pooled[0]} averages over seeds. Give it two or more.")
     workers = Workers(jobs, scheduler)
-    return train_variants(store, variants, dataset, seeds, torsions, workers, on_progress)
+    errors = train_variants(store, variants, dataset, seeds, torsions, workers, on_progress)
+    for variant in variants:
+        if view := OTHER_VIEWS.get(variant.arm.torsions[0]):
+            log.info("%s predicts no angles: see `dihedb report %s`", variant.label, view)
+    return errors
 
 
 def train_variants(

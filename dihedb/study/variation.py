@@ -46,7 +46,7 @@ class Variant:
 def vary(name: str, wanted: Mapping[str, Any]) -> Variant:
     """The arm with those of the wanted settings that it has."""
     arm, defaults = ARMS[name], variable_settings(name)
-    typed = {key: _typed(key, wanted[key], defaults[key]) for key in defaults.keys() & wanted}
+    typed = {key: typed_like(key, wanted[key], defaults[key]) for key in defaults.keys() & wanted}
     # An ensemble's members may have different defaults, so each has a say in what is a change.
     kept = {key for member in arm.members for key in vary(member, typed).changes}
     kept |= {key for key in typed if typed[key] != defaults[key] and not arm.members}
@@ -65,11 +65,11 @@ def variants_of(
         name, _, text = label.partition(":")
         _require(name, ARMS, "arm", "`dihedb train --list` shows them all.")
         own = parse_settings(text.split(",") if text else ())
-        _require_settings(own, variable_settings(name), name)
+        require_settings(own, variable_settings(name), name)
         known |= variable_settings(name).keys()
         fixed = ARMS[name].defining if keep_defining else ()
         variants.append(vary(name, {k: v for k, v in wanted.items() if k not in fixed} | own))
-    _require_settings(wanted, known, variants[0].name if len(variants) == 1 else "these arms")
+    require_settings(wanted, known, variants[0].name if len(variants) == 1 else "these arms")
     return variants
 
 
@@ -96,7 +96,8 @@ def parse_settings(assignments: Iterable[str]) -> dict[str, str]:
     return settings
 
 
-def _require_settings(wanted: Iterable[str], known: Collection[str], owner: str) -> None:
+def require_settings(wanted: Iterable[str], known: Collection[str], owner: str) -> None:
+    """Refuse a name that is not among the owner's settings."""
     for name in wanted:
         hint = f"The settings of {owner}: {', '.join(sorted(known)) or 'none'}."
         _require(name, known, "setting", hint)
@@ -108,7 +109,7 @@ def _require(name: str, known: Collection[str], kind: str, hint: str) -> None:
         raise DihedbError(f"there is no {kind} {name!r}. {close}{hint}")
 
 
-def _typed(name: str, value: Any, default: Any) -> Any:
+def typed_like(name: str, value: Any, default: Any) -> Any:
     """A value from Python or from the command line, as the type of the setting's default."""
     text = _spell(value)
     try:

@@ -19,10 +19,15 @@ create or replace macro summarise_resamples(first_run) as table
             )
     ),
 
+    examples as (
+        select distinct dataset_id, torsion, footprint, example as run_id
+        from wanted
+    ),
+
     -- The two sides are made apart, or the optimiser joins whole runs before it filters them.
     shared as materialized (
         select dataset_id, torsion, footprint, entry_id, chain_id, position, cluster
-        from (select distinct dataset_id, torsion, footprint, example as run_id from wanted) as examples
+        from examples
         inner join scored_residues using (run_id, torsion)
         inner join dataset_members using (dataset_id, entry_id, chain_id)
         where test_core

@@ -158,6 +158,13 @@ def test_a_first_stage_never_predicts_a_cluster_that_it_trained_on(toy, monkeypa
     assert sum(asked) == len(toy.sql("from dataset_residues where split = 'train'"))
 
 
+def test_a_first_stage_trains_on_the_same_share_of_chains_as_its_second(toy):
+    toy.train("size-37:input=predicted-class,max_epochs=1", dataset="toy", seeds=1, torsions="phi")
+    residues = dict(toy.sql("select arm_name(arm), residues from learning_curves").rows())
+    everything = len(toy.sql("from dataset_residues where split = 'train'"))
+    assert residues["class"] == residues["size-37"] == pytest.approx(0.37 * everything, rel=0.15)
+
+
 def test_the_study_goes_on_without_an_arm_that_has_no_targets(toy, caplog):
     toy.sql("update dataset_residues set partner_position = null", write=True)
     skip = ARMS.keys() - {"base", "partner-matcher"}
