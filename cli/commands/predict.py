@@ -90,6 +90,10 @@ def predict(
         predicting.network_of(predictor, "plot or restraints")
         if len(records) != 1:
             raise DihedbError("--plot, --talos and --rosetta take one sequence. Give it alone.")
+    if plot:
+        from dihedb.reports.style import check_figure_name
+
+        check_figure_name(plot)
     if dataset is not None:
         from dihedb.study.benchmarking import benchmark
 

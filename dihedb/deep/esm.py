@@ -160,8 +160,12 @@ class Esm:
     def contacts(self, attention: Tensor) -> Tensor:
         """Contact probabilities, (residues, residues), from ESM-2's own regression on attention."""
         weight, bias = self._contact_head
-        logits = torch.einsum("h,hij->ij", weight[0], corrected(attention)) + bias
-        return logits.sigmoid()
+        # The regression reads symmetric maps less their average product (Dunn et al. 2008).
+        # Both steps are linear in each map, so no copy of all the maps is needed.
+        summed = torch.einsum("h,hij->ij", weight[0], attention)
+        rows = attention.sum(-1) + attention.sum(-2)
+        product = (rows * (weight[0] / rows.sum(-1))[:, None]).T @ rows
+        return (summed + summed.T - product + bias).sigmoid()
 
     @torch.no_grad()
     def profile(self, states: Tensor) -> Tensor:

@@ -18,9 +18,11 @@ from dihedb.errors import DihedbError
 from dihedb.geometry.circular import Floats
 from dihedb.models.residue_outputs import COMPONENTS, OUTPUTS, Arrays, Decoder
 from dihedb.sequences.alphabet import UNKNOWN, encode
+from dihedb.sequences.batches import batches
 
 ONE_HOT = np.eye(UNKNOWN + 1, dtype=np.float32)
 EPSILON = 1e-5
+CACHED_ROWS = 768  # about as many as keep a block's arrays in a core's own cache
 
 
 def one_hot(sequence: str) -> Floats:
@@ -82,6 +84,9 @@ class ResidueNetwork:
 
     def outputs(self, chains: Sequence[Floats]) -> Floats:
         """Raw outputs for all residues, end to end, from each chain's (residues, features)."""
+        return np.concatenate([self._run(batch) for batch in batches(chains, len, CACHED_ROWS)])
+
+    def _run(self, chains: Sequence[Floats]) -> Floats:
         shape, gap = self.shape, self.shape.gap
         lengths = np.array([len(chain) for chain in chains])
         starts = np.cumsum(lengths + gap) - lengths - gap

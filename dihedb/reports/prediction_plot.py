@@ -11,57 +11,50 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from dihedb.errors import DihedbError
-from dihedb.files import replacing
+from dihedb.reports.style import CLASSES, FAINT, GREEN, GREY, label, save_figure, styled
 
-SUFFIXES = (".png", ".svg", ".pdf")
-CLASSES = {"H": ("helix", "#D55E00"), "E": ("sheet", "#0072B2"), "C": ("coil", "#8A8A8A")}
 LETTERED = 220  # residues up to which each letter fits
 INCHES_PER_RESIDUE = 0.085
 
 
 def plot_prediction(rows: pl.DataFrame, path: str | Path, offset: int = 0) -> None:
     """Draw the rows that `predict` gave for one sequence. `offset` is added to the positions."""
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise DihedbError(f"cannot draw {path}: end its name in {', '.join(SUFFIXES)}.")
     if rows["id"].n_unique() != 1 or "phi_error" not in rows.columns:
         raise DihedbError("the plot takes the rows of one sequence, predicted by sequence or esm.")
-    with replacing(Path(path)) as partial:
-        prediction_figure(rows, offset).savefig(partial, dpi=130)
+    save_figure(prediction_figure(rows, offset), path)
 
 
+@styled()
 def prediction_figure(rows: pl.DataFrame, offset: int = 0) -> Figure:
     numbers = rows["position"].to_numpy() + offset
     width = float(np.clip(1.2 + INCHES_PER_RESIDUE * len(rows), 8, 20))
-    figure = Figure(figsize=(width, 6.6), layout="constrained")
+    figure = Figure(figsize=(width, 6.6))
     cartoon, shares, phi, psi, rsa = figure.subplots(
         5, sharex=True, height_ratios=[0.55, 0.8, 2, 2, 0.8]
     )
-    name = "".join(letter for letter in rows["id"][0][:80] if letter.isprintable())
-    cartoon.set_title(name, loc="left", parse_math=False)
+    cartoon.set_title(label(rows["id"][0]))
     _draw_cartoon(cartoon, rows, numbers)
 
     colours = [colour for _, colour in CLASSES.values()]
     stacked = rows.select(f"p_{name}" for name, _ in CLASSES.values()).to_numpy().T
-    shares.stackplot(numbers, stacked, colors=[*colours[:2], "#E4E4E4"], step="mid", linewidth=0)
+    shares.stackplot(numbers, stacked, colors=[*colours[:2], FAINT], step="mid", linewidth=0)
     shares.set(ylabel="P(class)", ylim=(0, 1), yticks=[0, 1])
     _draw_angles(phi, rows, numbers, "phi", "φ (°)")
     _draw_angles(psi, rows, numbers, "psi", "ψ (°)")
-    rsa.fill_between(numbers, rows["rsa"], step="mid", color="#009E73", alpha=0.6, linewidth=0)
+    rsa.fill_between(numbers, rows["rsa"], step="mid", color=GREEN, alpha=0.6, linewidth=0)
     rsa.set(ylabel="RSA", ylim=(0, 1), yticks=[0, 1], xlabel="Residue")
     rsa.set_xlim(numbers[0] - 0.5, numbers[-1] + 0.5)
     rsa.xaxis.set_major_locator(MaxNLocator(int(width * 1.2), integer=True, steps=[1, 2, 5, 10]))
 
-    for axes in (shares, phi, psi, rsa):
-        axes.spines[["top", "right"]].set_visible(False)
     figure.align_ylabels()
     keys = [Patch(color=colour, label=name) for name, colour in CLASSES.values()]
     keys.append(Patch(color=colours[-1], alpha=0.3, label="± expected error"))
-    figure.legend(handles=keys, ncols=4, frameon=False, loc="upper right")
+    figure.legend(handles=keys, ncols=4, loc="upper right")
     return figure
 
 
 def _draw_cartoon(axes: Axes, rows: pl.DataFrame, numbers: np.ndarray) -> None:
-    axes.axhline(0, color=CLASSES["C"][1], linewidth=1.2, zorder=0)
+    axes.axhline(0, color=GREY, linewidth=1.2, zorder=0)
     start = numbers[0] - 0.5
     for state, run in itertools.groupby(rows["ss"]):
         end = start + len(list(run))
@@ -80,7 +73,7 @@ def _draw_cartoon(axes: Axes, rows: pl.DataFrame, numbers: np.ndarray) -> None:
 
 
 def _draw_angles(
-    axes: Axes, rows: pl.DataFrame, numbers: np.ndarray, torsion: str, label: str
+    axes: Axes, rows: pl.DataFrame, numbers: np.ndarray, torsion: str, name: str
 ) -> None:
     angles, errors = rows[torsion].to_numpy(), rows[f"{torsion}_error"].to_numpy()
     colours = np.array([CLASSES[state][1] for state in rows["ss"]])
@@ -92,6 +85,5 @@ def _draw_angles(
             numbers[shown], low[shown], high[shown], colours[shown], alpha=0.3, linewidth=thickness
         )
     axes.scatter(numbers, angles, max(thickness, 1) ** 2, colours, linewidths=0, zorder=3)
-    axes.set(ylabel=label, ylim=(-180, 180), yticks=range(-180, 181, 90))
-    axes.grid(axis="y", color="#E4E4E4", linewidth=0.6)
-    axes.set_axisbelow(True)
+    axes.set(ylabel=name, ylim=(-180, 180), yticks=range(-180, 181, 90))
+    axes.grid(axis="y")

@@ -36,11 +36,7 @@ def read_fasta(source: str | Path) -> list[Record]:
     and X, without gaps or a final "*". An id is its header's first word, with "_2", "_3" and so
     on added to repeats.
     """
-    return list(stream_fasta(source))
-
-
-def stream_fasta(source: str | Path) -> Iterator[Record]:
-    """As `read_fasta`, one record at a time."""
+    records = []
     repeats: dict[str, int] = {}
     for name, text in _entries(_lines(source)):
         unique = name
@@ -48,12 +44,16 @@ def stream_fasta(source: str | Path) -> Iterator[Record]:
             repeats[name] += 1
             unique = f"{name}_{repeats[name]}"
         repeats[unique] = 1
-        if repeats[name] == 2 and unique != name:
-            logging.getLogger(__name__).warning("%r is repeated: the next is %r.", name, unique)
-        yield Record(unique, clean_sequence(text, unique))
-    if not repeats:
+        records.append(Record(unique, clean_sequence(text, unique)))
+    if repeated := [name for name, count in repeats.items() if count > 1]:
+        logging.getLogger(__name__).warning(
+            f"{len(repeated):,} name(s) are repeated, such as {repeated[0]!r}. "
+            "Later ones end in _2, _3 and so on."
+        )
+    if not records:
         where = "standard input" if source == "-" else repr(str(source))
         raise DihedbError(f"{where} holds no sequence. Give FASTA, or one-letter codes alone.")
+    return records
 
 
 def clean_sequence(text: str, name: str) -> str:
@@ -96,7 +96,7 @@ def _entries(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 
 def _lines(source: str | Path) -> Iterator[str]:
-    if is_text(source):
+    if _is_text(source):
         yield from io.StringIO(str(source), None)
         return
     try:
@@ -119,7 +119,7 @@ def _lines(source: str | Path) -> Iterator[str]:
         ) from error
 
 
-def is_text(source: str | Path) -> bool:
+def _is_text(source: str | Path) -> bool:
     """Whether this is the sequence itself. A short lower-case word is a mistyped file name."""
     if not isinstance(source, str) or source == "-" or os.path.exists(source):  # noqa: PTH110
         return False

@@ -12,13 +12,13 @@ PRECISIONS = ("auto", "float32", "bfloat16", "int8")
 
 SEQUENCE = {
     "teacher": SMALL_BACKBONE,
-    "mutated": 0.25,
+    "mutated": 0.2,
     "precision": "auto",
     "fraction": 1.0,
-    "width": 128,
+    "width": 96,
     "blocks": 12,
-    "epochs": 30,
-    "learning_rate": 0.003,
+    "epochs": 16,
+    "learning_rate": 0.004,
     "weight_decay": 0.1,
     "dropout": 0.1,
     "input_dropout": 0.0,
@@ -40,7 +40,7 @@ WINDOW = {
     "backbone": SMALL_BACKBONE,
     "precision": "auto",
     "radius": 0,  # the whole chain
-    "residues": 48_000,
+    "residues": 32_000,
     "width": 128,
     "blocks": 1,
     "epochs": 20,

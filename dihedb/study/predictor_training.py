@@ -86,12 +86,12 @@ def train_window(job: Job, residues: pl.DataFrame) -> Run:
 
 
 def _chains(job: Job, residues: pl.DataFrame) -> list[Chain]:
-    """All test chains, and `fraction` of the others: those whose sequence has the lowest hash."""
+    """`fraction` of the chains of each split: those whose sequence has the lowest hash."""
     chains = []
     for (entry, chain), rows in residues.group_by("entry_id", "chain_id", maintain_order=True):
         sequence, split = "".join(rows["aa"]), rows["split"][0]
         lot = int(hashlib.sha256(sequence.encode()).hexdigest()[:8], 16) / 16**8
-        if split == "test" or lot < job.settings.get("fraction", 1):
+        if lot < job.settings.get("fraction", 1):
             angles, classes = (rows["phi"], rows["psi"]), (list(rows["dssp"]), list(rows["label"]))
             targets = residue_targets(*angles, *classes, rows["rsa"])
             chains.append(Chain(f"{entry}_{chain}", sequence, split, rows.select(KEY), targets))

@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.extras
 torch = pytest.importorskip("torch")
 
 from dihedb.deep import embeddings  # noqa: E402

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+pytestmark = pytest.mark.extras
 torch = pytest.importorskip("torch")
 
 from dihedb.deep.heads import ResidueHeads, residue_targets  # noqa: E402

@@ -1,0 +1,185 @@
+import io
+import json
+import math
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+
+import dihedb
+from dihedb.errors import DihedbError
+from dihedb.geometry.circular import distance, median_and_error
+from dihedb.locations import DATA
+from dihedb.study.benchmarking import benchmark
+from dihedb.study.predictors import BUNDLED, load_predictor
+from dihedb.study.restraints import rosetta_constraints, talos_table
+
+UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
+# Peptides that were designed to be a helix (Marqusee et al. 1989) and a hairpin (trpzip4).
+HELIX = "AAAAKAAAAKAAAAKAAAAKA"
+HAIRPIN = "GEWTWDDATKTWTWTE"
+TWO = {"ubq": UBIQUITIN, "helix": HELIX}
+
+
+@pytest.fixture
+def fasta(tmp_path):
+    path = tmp_path / "two.fasta"
+    path.write_text("".join(f">{name}\n{sequence}\n" for name, sequence in TWO.items()))
+    return path
+
+
+def test_each_residue_has_a_row_and_only_the_termini_lack_an_angle(fasta):
+    rows = dihedb.predict(fasta)
+    assert rows.columns[:5] == ["id", "position", "aa", "phi", "psi"]
+    assert "".join(rows["aa"]) == UBIQUITIN + HELIX
+    assert rows.filter(pl.col("phi").is_null())["position"].to_list() == [1, 1]
+    assert rows.filter(pl.col("psi_error").is_null())["position"].to_list() == [76, 21]
+    assert (rows["p_helix"] + rows["p_sheet"] + rows["p_coil"]).to_numpy() == pytest.approx(1, 0.01)
+    assert rows.equals(dihedb.predict(TWO))
+
+
+def test_known_stereochemistry_comes_out():
+    helix = dihedb.predict(HELIX)[4:16]
+    assert set(helix["ss"]) == set(helix["dssp"]) == {"H"}
+    assert distance(helix.select("phi", "psi").to_numpy(), [-63, -42]).max() < 8
+    assert dihedb.predict(HAIRPIN)["psi"][[2, 3, 11, 12]].min() > 100
+    rows = dihedb.predict(UBIQUITIN)
+    assert distance(rows.filter(aa="P")["phi"], -62).max() < 15
+    assert rows.filter(aa="I")["rsa"].mean() < 0.25 < 0.35 < rows.filter(aa="K")["rsa"].mean()
+
+
+def test_neither_neighbours_in_the_file_nor_jobs_change_a_prediction():
+    crowd = {f"s{i}": UBIQUITIN[i % 70 :] + HELIX for i in range(200)} | {"ubq": UBIQUITIN}
+    together = dihedb.predict(crowd, jobs=2)
+    assert together["id"].unique(maintain_order=True).to_list() == list(crowd)
+    assert together.equals(dihedb.predict(crowd, jobs=1))
+    alone, among = dihedb.predict(UBIQUITIN)["psi"][:-1], together.filter(id="ubq")["psi"][:-1]
+    assert distance(alone, among).max() < 0.05
+
+
+def test_titin_and_one_residue_are_predicted_and_more_than_the_limit_is_refused():
+    rows = dihedb.predict([(UBIQUITIN * 464)[:35_213], "M"])
+    assert (len(rows), rows["phi"].null_count()) == (35_214, 2)
+    with pytest.raises(DihedbError, match="100,001 residues, and the limit is 100,000"):
+        dihedb.predict("M" * 100_001)
+
+
+def test_saved_distributions_give_back_the_point_angles(tmp_path):
+    rows = dihedb.predict({"../a/b": HELIX, "ubq": UBIQUITIN}, distributions=tmp_path / "d.npz")
+    with np.load(tmp_path / "d.npz") as saved:
+        assert list(saved) == ["..%2Fa%2Fb", "ubq"]
+        joint = saved["ubq"]
+    assert joint.shape == (76, 36, 36)
+    assert joint.sum(axis=(1, 2)) == pytest.approx(1, abs=1e-4)
+    for torsion, other_axis in (("phi", 2), ("psi", 1)):
+        median, _ = median_and_error(joint.sum(axis=other_axis))
+        assert np.median(distance(median, rows.filter(id="ubq")[torsion])[1:-1]) < 1
+
+
+def test_the_default_model_loads_neither_pytorch_nor_numba():
+    code = "import sys, dihedb; dihedb.predict('MKV'); print({'torch', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_every_format_holds_the_same_angles(cli, fasta, tmp_path):
+    expected = dihedb.predict(fasta)["psi"].to_list()
+    as_csv = pl.read_csv(io.StringIO(cli("predict", fasta, "--format", "csv").out))
+    assert as_csv["psi"].to_list() == expected
+    assert as_csv["dssp"].to_list() == dihedb.predict(fasta)["dssp"].to_list()
+    assert [r["psi"] for r in json.loads(cli("predict", fasta, "--format", "json").out)] == expected
+    cli("predict", fasta, "--output", tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet")["psi"].to_list() == expected
+    assert len(cli("predict", fasta).out.splitlines()) == 2 + len(expected)
+
+
+def test_restraints_hold_the_confident_residues_under_the_users_numbering():
+    rows = pl.DataFrame(
+        {
+            "id": "p",
+            "position": [1, 2, 3, 4],
+            "aa": list("MAGK"),
+            "phi": [None, -60.0, 80.0, -90.0],
+            "psi": [150.0, -45.0, 10.0, None],
+            "phi_error": [None, 4.0, 10.0, 5.0],
+            "psi_error": [5.0, 8.0, 50.0, None],
+        }
+    )
+    phi, psi = (line.split() for line in rosetta_constraints(rows, offset=100).splitlines())
+    assert " ".join(phi[:10]) == "Dihedral C 101 N 102 CA 102 C 102 CIRCULARHARMONIC"
+    assert " ".join(psi[:9]) == "Dihedral N 102 CA 102 C 102 N 103"
+    assert float(psi[10]) == pytest.approx(-math.pi / 4, abs=1e-4)
+    assert float(psi[11]) == pytest.approx(math.radians(10.03), abs=1e-3)
+    table = talos_table(rows, offset=100).splitlines()
+    assert {"DATA FIRST_RESID 101", "DATA SEQUENCE MAGK"} <= set(table)
+    assert table[-3] == " 102 A  -60.000  -45.000    5.013   10.027    0.000 0.000 10 Good"
+    assert table[-2] == " 103 G 9999.000 9999.000    0.000    0.000    0.000 0.000  0 None"
+    with pytest.raises(DihedbError, match="Rosetta counts from 1"):
+        rosetta_constraints(rows, offset=-1)
+
+
+def test_one_command_writes_the_plot_and_both_kinds_of_restraint(cli, tmp_path):
+    files = {name: tmp_path / f"{name}.svg" for name in ("plot", "talos", "rosetta")}
+    options = [word for name, path in files.items() for word in (f"--{name}", path)]
+    assert cli("predict", f">$\\bad{{$\n{HELIX}", *options).code == 0
+    assert files["plot"].read_text().count("<path") > 50
+    assert (
+        2 * files["talos"].read_text().count("Good") == files["rosetta"].read_text().count("\n") > 9
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--model", "best"], "not a bundled model"),
+        (["--model", "none.safetensors"], "cannot read the weights"),
+        (["--talos", "out.tab"], "take one sequence"),
+        (["--backbone", "."], "reads no language model"),
+        (["--output", "two.fasta"], "named twice"),
+        (["--dataset", "default"], "in its place"),
+    ],
+)
+def test_mistakes_get_a_message(cli, fasta, monkeypatch, options, message):
+    monkeypatch.chdir(fasta.parent)
+    outcome = cli("predict", fasta, *options)
+    assert (outcome.code, outcome.out) == (1, "")
+    assert message in outcome.err
+
+
+def test_a_weights_file_is_a_model_unless_it_is_damaged(tmp_path):
+    weights, path = DATA / "predictors" / "sequence.safetensors", tmp_path / "cut.safetensors"
+    assert dihedb.predict(HELIX, weights).equals(dihedb.predict(HELIX))
+    path.write_bytes(weights.read_bytes()[:-100])
+    with pytest.raises(DihedbError, match="does not hold the weights"):
+        dihedb.predict(HELIX, path)
+
+
+def test_the_papers_runs_predict_too(db):
+    rows = dihedb.predict(HELIX, "constant", db=_with_default(db))
+    angle = db.sql("select distinct predicted from predictions where torsion = 'psi'").item()
+    assert rows.columns == ["id", "position", "aa", "phi", "psi"]
+    assert rows["psi"][:-1].to_numpy() == pytest.approx(angle, abs=0.01)
+
+
+def _with_default(db):
+    db.dataset("default", jobs=1)
+    return db
+
+
+def test_scoring_on_relatives_of_training_chains_is_flagged(db):
+    (trained,) = (
+        _with_default(db)
+        .sql("select min(entry_id) from dataset_chains where split = 'train'")
+        .row(0)
+    )
+    db.dataset("again", where=f"entry_id = '{trained}'", test_only=True, jobs=1)
+    scores = benchmark(db, load_predictor("default/constant", db), "again", jobs=1)
+    assert scores["leaked_chains"].min() >= 1
+
+
+def test_bundled_weights_name_their_chains_and_fit_their_allowance():
+    files = [DATA / "predictors" / f"{name}.safetensors" for name in BUNDLED]
+    assert sum(file.stat().st_size for file in files) < 20e6
+    network = load_predictor("sequence").network
+    assert len(network.seen) == len(network.arrays["sketches"]) > 1000

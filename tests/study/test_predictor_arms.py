@@ -1,0 +1,86 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import dihedb
+from dihedb.errors import DihedbError
+from dihedb.geometry.circular import distance
+
+pytestmark = pytest.mark.extras
+pytest.importorskip("torch")
+
+from dihedb.deep.checkpoints import checkpoint_folder  # noqa: E402
+from dihedb.study import predictor_training  # noqa: E402
+from dihedb.study.benchmarking import benchmark  # noqa: E402
+from dihedb.study.predictors import load_predictor  # noqa: E402
+
+TINY = "facebook/esm2_t6_8M_UR50D"
+QUICK = {"width": 16, "blocks": 1, "epochs": 2}
+
+
+@pytest.fixture
+def small(db, tmp_path, monkeypatch):
+    monkeypatch.setenv("DIHEDB_CACHE", str(tmp_path / "cache"))
+    try:
+        checkpoint_folder(TINY)
+    except DihedbError as error:
+        pytest.skip(str(error))
+    db.dataset("small", where="length between 40 and 150", jobs=1)
+    return db
+
+
+@pytest.mark.parametrize("arm", ["sequence", "esm"])
+def test_a_retrained_predictor_repeats_its_stored_predictions(small, arm):
+    settings = QUICK | {"teacher" if arm == "sequence" else "backbone": TINY}
+    small.train(arm, dataset="small", seeds=1, settings=settings, jobs=1)
+    stored = small.sql(
+        "select run_id, id, position, predicted, expected_error from predictions "
+        "join runs using (run_id) join dataset_chains using (dataset_id, entry_id, chain_id) "
+        "where arm like ? and predictions.torsion = 'psi'",
+        [f"{arm}:%"],
+    )
+    sequences = dict(small.sql("select id, sequence from dataset_chains").iter_rows())
+    rows = dihedb.predict(sequences, stored["run_id"][0], db=small, jobs=1)
+    both = stored.join(rows, on=["id", "position"])
+    assert len(both) == len(stored) > 50
+    assert np.median(distance(both["predicted"], both["psi"])) < 0.1
+    assert both["expected_error"].to_numpy() == pytest.approx(both["psi_error"], abs=0.2)
+    held_out = set(small.sql("select id from dataset_chains where split = 'test'")["id"])
+    assert set(rows.filter(pl.col("seen").is_null())["id"]) == held_out
+
+    predictor = load_predictor(stored["run_id"][0], small)
+    assert set(benchmark(small, predictor, "small", jobs=1)["leaked_chains"]) == {0}
+
+
+def test_the_window_arms_score_the_same_residues(small):
+    settings = QUICK | {"backbone": TINY, "residues": 200}
+    arms = ["esm-window-8", "esm-window-32", "esm-window-all"]
+    small.train(arms, dataset="small", seeds=1, settings=settings, jobs=1)
+    scored = small.sql(
+        "select list((entry_id, chain_id, position) order by entry_id, chain_id, position) as rows "
+        "from predictions join runs using (run_id) "
+        "where arm like 'esm-window%' and predictions.torsion = 'psi' group by run_id"
+    )["rows"].to_list()
+    assert len(scored) == 3
+    assert len(scored[0]) == 80
+    assert scored[0] == scored[1] == scored[2]
+
+
+@pytest.mark.parametrize("radius", [8, 32])
+def test_a_window_never_reaches_past_its_radius(radius):
+    sequence = "".join(map(chr, range(200)))  # each letter is its own index
+    positions = [1, 2, 3, 4, 101, 102, 103, 104, 197, 198, 199, 200]
+    chain = predictor_training.Chain(
+        "", sequence, "test", pl.DataFrame({"position": positions}), None
+    )
+    served = []
+    for peptide, start, stop in predictor_training._windows(chain, radius):
+        for index in map(ord, peptide[start:stop]):
+            served.append(index + 1)
+            assert radius - 3 <= max(index - ord(peptide[0]), ord(peptide[-1]) - index) <= radius
+    assert served == positions
+
+
+def test_a_setting_out_of_range_is_refused_before_training(db):
+    with pytest.raises(DihedbError, match="dropout cannot be 1"):
+        db.train("sequence", settings={"dropout": 1.0})
