@@ -35,7 +35,9 @@ def report(
     ] = None,
     figures: Annotated[
         Path | None,
-        typer.Option("--figures", metavar="FOLDER", help="Write the page's figures as SVG and PNG."),
+        typer.Option(
+            "--figures", metavar="FOLDER", help="Write the page's figures as SVG and PNG."
+        ),
     ] = None,
     format: Format = None,
     output: Output = None,
@@ -78,7 +80,9 @@ def _rows(
         with store.read() as con:
             view, entry = tables.resolve(con, name, entry)
             if plot and entry is None:
-                raise dihedb.DihedbError("--plot draws an entry: name one. --figures draws the rest.")
+                raise dihedb.DihedbError(
+                    "--plot draws an entry: name one. --figures draws the rest."
+                )
             if name is None and entry is None and format is TableFormat.TABLE:
                 path.write_text(summary_text(con, dataset) + "\n", "utf-8")
                 return

@@ -3,17 +3,20 @@
 import re
 import shlex
 
+_TRAIN = "dihedb train --dataset {dataset}"
+
 # The first pattern that a name starts with decides.
 _COMMANDS = {
     "fold": "dihedb fold --dataset {dataset}",
     "baselines": "dihedb train base linear conv --dataset {dataset}",
     "mixing_heads": "dihedb train base head nonlinear-head --dataset {dataset}",
-    "leakage|dataset|constants|class_constants|partner_separation": "dihedb dataset {dataset}",
-    "recurrence|combined|class_|corruption|predicted|partner_|correlated|what_does|sweeps": (
+    "matched": "dihedb train base head --dataset {dataset}",
+    "leakage|dataset|constants|class_constants|partner_separation": _TRAIN,
+    "recurrence|combined|class_|corruption|predicted|partner_|.*correlat|what_does|sweeps": (
         "dihedb study --dataset {dataset}"
     ),
-    "arm_|base_|error_|run|score|epochs|predictions|learning|matched|model_|test_|chain_errors"
-    "|floor_gap|gap_|headline_arms": "dihedb train --dataset {dataset}",
+    "arm_|base_|error_|run|score|epochs|predictions|learning|test_|chain_errors"
+    "|floor_gap|gap_|headline_arms": _TRAIN,
     "entries|chains|residues|backbone|dihedrals|secondary_structure|geometry": "dihedb ingest PATH",
 }
 _NEEDS = {

@@ -13,7 +13,7 @@ semi join (
 ANGLES = Section(
     "The angles",
     "Each residue turns the backbone about two bonds: φ about N–CA and ψ about CA–C. Helix and "
-    "sheet each crowd into one basin; coil, which is everything else, visits both and several more.",
+    "sheet each crowd into one basin; coil, which is everything else, visits both and others.",
     (
         Plot(
             "Ramachandran plots by class",
@@ -28,9 +28,10 @@ ANGLES = Section(
 
 FLOOR = Section(
     "The floor",
-    "Solve one protein twice and the angles differ. That difference is the floor: the yardstick for "
+    "Solve one protein twice and the angles differ. That difference is the floor, the measure of "
     "any predictor. A pair is two chains of different crystal structures at 90% identity or more. "
-    "It is independent if the two share no author and no crystal form, as ligand soaks would.",
+    "Soaks of one crystal form agree too well, so the headline uses independent pairs: those that "
+    "share neither an author nor a crystal form.",
     (
         Plot(
             "The floor for each kind of pair",

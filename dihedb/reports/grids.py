@@ -1,5 +1,6 @@
 """A table's rows laid out for reading: φ beside ψ, with headings in words and rounded numbers."""
 
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -120,9 +121,15 @@ def lay_out(table: Table, frame: pl.DataFrame) -> Grid:
         return Cell(text, aside, frame[column].dtype.is_numeric() or bool(torsion), edge)
 
     rows = [
-        [cell(*_texts(parts.get(torsion, {}), column), column, torsion) for column, torsion in layout]
+        [
+            cell(*_texts(parts.get(torsion, {}), column), column, torsion)
+            for column, torsion in layout
+        ]
         for parts in found.values()
     ]
+    for above, row in reversed(list(itertools.pairwise(rows))):
+        if row[0] == above[0] and keys[0] == "arm":
+            row[0] = Cell("")
     groups = [(SYMBOLS[torsion], len(spread)) for torsion in torsions]
     return Grid(
         groups=[("", len(keys + columns)), *groups] if groups else [],
@@ -138,8 +145,9 @@ def _names(listed: str) -> list[str]:
 
 def _texts(row: dict[str, Any], column: str) -> tuple[str, str]:
     value = row.get(column)
-    if column == "arm" and value in ARMS and "other_arm" not in row:
-        return value, ARMS[value].about
+    if column == "arm" and "other_arm" not in row:
+        arm = ARMS.get(str(value).partition(":")[0])
+        return _text(value, column), arm.about if arm else ""
     if column == "stratum":
         return str(value), row.get("rule", "")
     ends = [_text(row.get(end), column).rstrip("°") for end in RANGES.get(column, ())]

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from dihedb.reports import style
 from dihedb.reports.blocks import Panels
-from dihedb.reports.summary import SYMBOLS
+from dihedb.reports.summary import SYMBOLS, count
 
 MOST_LINES = 8  # that can be told apart
 MOST_BARS = 20
@@ -84,7 +84,9 @@ def correlation_panels(correlations: pl.DataFrame) -> Panels:
         matrix = np.array([[found.get((arm, other)) for other in arms] for arm in arms], float)
         if np.isfinite(matrix).sum() < 2:
             continue
-        figure, axes = style.panel(f"Correlation of errors in {symbol}", 4.5)
+        figure, axes = style.panel(
+            f"Correlation of errors in {symbol}", min(4.5, 2 + len(arms) / 2)
+        )
         axes.pcolormesh(matrix, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
         for row, column in np.argwhere(np.isfinite(matrix)):
             r = matrix[row, column]
@@ -117,9 +119,8 @@ def learning_panels(epochs: pl.DataFrame) -> Panels:
     return panels
 
 
-def leakage_panels(closest: pl.DataFrame) -> Panels:
-    aligned = closest.drop_nulls("identity")
-    figure, axes = style.panel(f"{len(aligned):,} of {len(closest):,} test chains align at all")
+def leakage_panels(aligned: pl.DataFrame) -> Panels:
+    figure, axes = style.panel(f"{count(len(aligned), 'test chain')} with an alignment")
     axes.fill_between([0.3, 1], 0.5, 1, color=style.ORANGE, alpha=0.1, linewidth=0)
     axes.text(0.98, 0.52, "relatives", ha="right", color=style.ORANGE)
     colours = [style.ORANGE if leaked else style.BLUE for leaked in aligned["leaked"]]

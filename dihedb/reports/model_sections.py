@@ -22,7 +22,7 @@ ACCURACY = Section(
                 "select arm, kind, torsion, model, floor\n"
                 "from floor_gap join arm_kinds using (dataset, arm)\n"
                 f"where {IN_DATASET} and statistic = 'mean'\n"
-                f"    and (arm = 'per-class' or {_HEADLINE})",
+                f"    and (arm_name(arm) in ('base', 'head', 'per-class')\n        or {_HEADLINE})",
             ),
             controls=("constant",),
         ),
@@ -40,7 +40,8 @@ ACCURACY = Section(
             "errors",
             model_figures.distribution_panels,
             (
-                f"select arm, torsion, degrees, within\nfrom error_distribution\nwhere {IN_DATASET}",
+                "select arm, torsion, degrees, within\nfrom error_distribution\n"
+                f"where {IN_DATASET}",
                 "select torsion, degrees, within\nfrom floor_distribution",
             ),
             controls=("constant",),
@@ -61,11 +62,11 @@ ACCURACY = Section(
             "On the same seeds and residues; a gain is negative. The 95% intervals come from a "
             "bootstrap over the test clusters, and p from the sign test over seeds.",
             "matched_differences",
-            keys="arm",
+            keys="arm, baseline",
             by_torsion="difference, low, high, sign_p",
-            where=f"{IN_DATASET} and baseline = 'base' and arm != 'base'",
+            where=f"{IN_DATASET} and arm != baseline\n"
+            "    and baseline in ('base', 'base:' || arm_variant(arm))",
             tail="order by arm, torsion",
-            empty="Train `base` beside another arm: `dihedb train base head`.",
             folded=True,
         ),
     ),
@@ -88,19 +89,19 @@ ERRORS = Section(
         Plot(
             "The correlation matrix",
             "Pearson correlation of two arms' errors, residue by residue. The diagonal is one arm "
-            "under two seeds, the most that can be expected.",
+            "under two seeds, which shows how much of a difference is chance.",
             "correlations",
             model_figures.correlation_panels,
             (
                 "select arm, other_arm, torsion, r\nfrom arm_correlations\n"
                 f"where {IN_DATASET} and differs in ('arm', 'seed') and (\n"
-                "    arm in ('linear', 'conv', 'recurrent-4', 'partner-type', 'per-class')\n"
-                f"    or {_HEADLINE}\n)",
+                "    arm_name(arm) in ('base', 'head', 'linear', 'conv', 'per-class')\n"
+                f"    or {_HEADLINE}\n) and arm != 'constant'",
             ),
         ),
         Table(
             "Correlated error (the paper's Table 9)",
-            "Overlap is the share of one model's worst tenth that is in the other's; 10% by chance.",
+            "Overlap is the share of one model's worst tenth in the other's; 10% by chance.",
             "correlated_error",
             keys="comparison, arm, other_arm",
             by_torsion="r, decile_overlap",
@@ -113,7 +114,8 @@ ERRORS = Section(
             keys="arm",
             columns="chains",
             by_torsion="resolution_r, core_fraction_r",
-            where=f"{IN_DATASET} and arm != 'constant'\n    and {_HEADLINE}",
+            where=f"{IN_DATASET} and arm != 'constant' and chains >= 10\n    and {_HEADLINE}",
+            empty="It takes ten test chains or more, and `dihedb train`.",
         ),
         Table(
             "Error by resolution",
@@ -153,7 +155,11 @@ TRAINING = Section(
             "A chain in the shaded corner has leaked. `dihedb report leakage` names them.",
             "leakage",
             model_figures.leakage_panels,
-            (f"select identity, coverage, leaked\nfrom leakage\nwhere {IN_DATASET}",),
+            (
+                "select identity, coverage, leaked\nfrom leakage\n"
+                f"where {IN_DATASET} and identity is not null",
+            ),
+            empty="No test chain is known to align with a training chain beyond chance.",
         ),
         Plot(
             "Learning curves",
@@ -164,7 +170,7 @@ TRAINING = Section(
             (
                 "select run_id, arm, torsion, epoch, train_nll, validation_nll\n"
                 f"from learning_curves\nwhere {IN_DATASET} and network is null\n"
-                f"    and (arm = 'conv' or {_HEADLINE})",
+                f"    and (arm_name(arm) in ('base', 'head', 'conv')\n        or {_HEADLINE})",
             ),
         ),
     ),
@@ -172,8 +178,8 @@ TRAINING = Section(
 
 FOLDING = Section(
     "Folding",
-    "Angles alone do not make a fold, since small errors add up along the chain. A distogram adds a "
-    "distribution for the distance between every two residues, and a backbone is fitted to both. A "
+    "Angles alone do not make a fold, since small errors add up along the chain. A distogram gives "
+    "the likely distance between every two residues, and a backbone is fitted to both. A "
     "TM-score over 0.5 means the right fold. Arms with blur read the true distances: they test the "
     "fitting, and predict nothing.",
     (
@@ -194,7 +200,7 @@ FOLDING = Section(
         ),
         Plot(
             "TM-score against restarts",
-            "Each restart minimises the potential from new angles, and the lowest so far is scored.",
+            "Each restart minimises the potential from new angles; the lowest so far is scored.",
             "restarts",
             lambda store, dataset: {"": fold_figures.restarts_figure(store, dataset)},
             (f"select arm, restarts, mean_tm_score\nfrom fold_progress\nwhere {IN_DATASET}",),

@@ -130,8 +130,9 @@ def _fill(con: Connection, block: Table | Plot, dataset: str | None) -> Filled:
     read = [name for name in dict.fromkeys(named) if name in views]
 
     rows = con.frame(queries[0])
-    if rows.is_empty() or (block.controls and rows["arm"].is_in(block.controls).all()):
-        return Filled(block, advice=block.empty or advice(read[0], dataset))
+    arms = rows["arm"].str.extract("^([^:]*)") if block.controls else None
+    if rows.is_empty() or (arms is not None and arms.is_in(block.controls).all()):
+        return Filled(block, advice=block.empty or f"No data. {advice(read[0], dataset)}")
     comments = dict(
         con.rows(
             "select column_name, comment from duckdb_columns() where table_name in ? "
@@ -161,7 +162,7 @@ def _present(store: Store, part: Filled, dataset: str | None, folder: Path | Non
         svg = _draw(figure, folder, f"{block.name}-{suffix}" if suffix else block.name)
         part.images.append((base64.b64encode(svg).decode(), figure.get_figwidth()))
     if not panels:
-        part.advice = advice("sweeps", dataset)
+        part.advice = f"Too little to draw. {advice('arm_correlations', dataset)}"
 
 
 def _draw(figure: Figure, folder: Path | None, name: str) -> bytes:

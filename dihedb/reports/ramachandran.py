@@ -46,11 +46,13 @@ def ramachandran(
         sql = bins_sql("query($query)", quote(by) if by else "''")
         bins = con.frame(f"{sql} limit {most}", {"query": query})
     if bins.is_empty():
-        raise DihedbError("the query gives no row with both phi and psi, so there is nothing to draw.")
+        raise DihedbError(
+            "the query gives no row with both phi and psi, so there is nothing to draw."
+        )
     panels = bins.partition_by("panel")
     if len(panels) > MOST_PANELS:
         raise DihedbError(
-            f"{by} has over {MOST_PANELS} values, a panel each. Group them in the query, or filter it."
+            f"{by} has over {MOST_PANELS} values, a panel each. Filter or group them."
         )
 
     columns = math.ceil(math.sqrt(len(panels))) if len(panels) > 3 else len(panels)

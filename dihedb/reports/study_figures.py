@@ -19,6 +19,7 @@ CORRUPTIONS = {"uniform": ("anywhere", style.BLUE), "boundaries": ("at boundarie
 
 
 def recurrence_panels(rows: pl.DataFrame) -> Panels:
+    rows = _one_study(rows)
     panels = {}
     for column, title in (("mae", "Mean error in ψ"), ("p90", "90th percentile of the error in ψ")):
         figure, axes = style.panel(title)
@@ -35,6 +36,7 @@ def recurrence_panels(rows: pl.DataFrame) -> Panels:
 
 
 def class_panels(recalls: pl.DataFrame, changes: pl.DataFrame) -> Panels:
+    recalls, changes = _one_study(recalls), _one_study(changes)
     figure, axes = style.panel("Residues whose class is predicted rightly")
     classes = ["helix", "sheet", "coil"]
     for shift, (arm, (name, colour)) in zip((-0.2, 0.2), CLASS_PREDICTORS.items(), strict=True):
@@ -53,7 +55,9 @@ def class_panels(recalls: pl.DataFrame, changes: pl.DataFrame) -> Panels:
         figure, axes = style.panel("What the class does to the error in ψ")
         names, colours = zip(*(CLASS_SOURCES[arm] for arm in arms), strict=True)
         bars = axes.bar(names, [known[arm] for arm in arms], 0.6, color=colours)
-        axes.bar_label(bars, fmt="{:+.1f}°", padding=2, fontsize=9)
+        axes.bar_label(
+            bars, fmt=lambda change: f"{change:+.1f}°".replace("-", "−"), padding=2, fontsize=9
+        )
         zero_line(axes)
         axes.use_sticky_edges = False
         axes.margins(y=0.15)
@@ -64,7 +68,7 @@ def class_panels(recalls: pl.DataFrame, changes: pl.DataFrame) -> Panels:
 
 def corruption_panels(sweep: pl.DataFrame) -> Panels:
     panels = {}
-    for torsion, symbol, rows in by_torsion(sweep.drop_nulls("vs_base")):
+    for torsion, symbol, rows in by_torsion(_one_study(sweep).drop_nulls("vs_base")):
         figure, axes = style.panel(f"Error in {symbol} as the class is spoiled")
         for place, (name, colour) in CORRUPTIONS.items():
             line = rows.filter((pl.col("corrupt_at") == place) | (pl.col("corruption") == 0))
@@ -77,3 +81,15 @@ def corruption_panels(sweep: pl.DataFrame) -> Panels:
         legend_below(figure)
         panels[torsion] = figure
     return panels
+
+
+def _one_study(rows: pl.DataFrame) -> pl.DataFrame:
+    """A study may have been run again with --set. Keep the fullest, under the arms' plain names."""
+    parts = (
+        rows.with_columns(
+            arm=pl.col("arm").str.extract("^([^:]*)"), variant=pl.col("arm").str.extract(":(.*)")
+        )
+        .sort("variant", maintain_order=True)
+        .partition_by("variant")
+    )
+    return max(parts, key=len, default=rows)

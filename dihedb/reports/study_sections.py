@@ -4,7 +4,6 @@ from dihedb.reports import study_figures
 from dihedb.reports.blocks import IN_DATASET, Plot, Section, Table
 
 _BASE = ("constant", "base")
-_PLAIN = f"{IN_DATASET} and arm_variant(arm) = ''"
 
 ARCHITECTURE = Section(
     "Does a better model help?",
@@ -23,20 +22,20 @@ ARCHITECTURE = Section(
         ),
         Table(
             "Mixing heads (the paper's Table 2)",
-            "The base model writes an angle as 36 bits that never meet. A head lets them, at the end.",
+            "The base model writes an angle as 36 bits that never mix. A head mixes them.",
             "mixing_heads",
             keys="arm",
             by_torsion="mae, within_30, helix_mae, sheet_mae, vs_base",
-            controls=_BASE,
+            controls=("base", "head"),
         ),
         Plot(
             "Recurrence (the paper's Figure 3)",
-            "Each pass through the same weights reaches further along the chain and adds none.",
+            "Each pass through the same weights reaches further along the chain, at the same size.",
             "recurrence",
             study_figures.recurrence_panels,
             (
                 "select arm, passes, reach, head, mae, p90\nfrom recurrence\n"
-                f"where {_PLAIN} and torsion = 'psi'",
+                f"where {IN_DATASET} and torsion = 'psi'",
             ),
             controls=("base", "head"),
         ),
@@ -107,7 +106,7 @@ CLASSES = Section(
             study_figures.corruption_panels,
             (
                 "select arm, torsion, corruption, corrupt_at, vs_base\nfrom corruption_sweep\n"
-                f"where {_PLAIN}",
+                f"where {IN_DATASET}",
             ),
             controls=("class-input",),
         ),
@@ -118,9 +117,10 @@ CLASSES = Section(
             study_figures.class_panels,
             (
                 "select arm, helix_recall, sheet_recall, coil_recall\nfrom class_prediction\n"
-                f"where {IN_DATASET} and arm in ('class', 'class-balanced')",
+                f"where {IN_DATASET}",
                 f"select arm, vs_base\nfrom arm_scores\nwhere {IN_DATASET} and torsion = 'psi'\n"
-                "    and arm in ('class-input', 'predicted-class', 'predicted-class-balanced')",
+                "    and arm_name(arm) in (\n"
+                "        'class-input', 'predicted-class', 'predicted-class-balanced'\n    )",
             ),
         ),
         Table(

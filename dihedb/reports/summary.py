@@ -14,7 +14,11 @@ WIDTH = 80
 MOST_DATASETS = 3
 FEW_CHAINS = 20  # test chains, below which the choice of chains matters more than the predictor
 SYMBOLS = {"phi": "φ", "psi": "ψ"}
-LABELS = {"deposited": "depositors' labels", "dssp": "DSSP's labels", "by-number": "labels by number"}
+LABELS = {
+    "deposited": "depositors' labels",
+    "dssp": "DSSP's labels",
+    "by-number": "labels by number",
+}
 
 Row = dict[str, Any]
 
@@ -85,8 +89,8 @@ def floor_sentence(floor: list[Row]) -> str:
 def population_sentence(con: Connection, dataset: str) -> str:
     [about] = records(con, "from dataset_overview where dataset = ?", dataset)
     return (
-        f"Dataset {dataset}: mean error on helix and sheet residues of "
-        f"{count(about['test_chains'], 'test chain')}, by {LABELS[about['labels']]}."
+        f"Errors on the dataset {dataset} are means over the helix and sheet residues of "
+        f"{count(about['test_chains'], 'test chain')} ({LABELS[about['labels']]})."
     )
 
 
@@ -95,11 +99,12 @@ def findings(con: Connection, dataset: str, rows: list[Row]) -> list[str]:
     if all(row["kind"] == "constant" for row in rows):
         return [f"No predictor has been run on it. {advice('scores', dataset)}"]
     best = [row for row in rows if row["best"]]
-    verdict = f"{best[0]['arm']} is best on the validation chains. " if best else ""
-    if len({row["arm"] for row in rows if row["kind"] == "predictor"}) == 1:
-        verdict = ""
-    verdict += " ".join(map(_verdict, best))
-    return [text for text in (verdict, *_doubts(con, dataset, rows)) if text]
+    verdict = "Only models trained elsewhere have been scored on it."
+    if best:
+        alone = len({row["arm"] for row in rows if row["kind"] == "predictor"}) == 1
+        chosen = "The predictor" if alone else "The best predictor on the validation chains"
+        verdict = " ".join([f"{chosen} is {best[0]['arm']}.", *map(_verdict, best)])
+    return [verdict, *_doubts(con, dataset, rows)]
 
 
 def entry_sentence(con: Connection, entry: str) -> str:
@@ -116,7 +121,7 @@ def entry_sentence(con: Connection, entry: str) -> str:
 
 
 def _verdict(row: Row) -> str:
-    text = f"{row['arm']} misses {SYMBOLS[row['torsion']]} by {row['mae']:.1f}°"
+    text = f"It misses {SYMBOLS[row['torsion']]} by {row['mae']:.1f}°"
     if row["ratio"] is not None:
         text += f", {row['ratio']:.1f} times the floor"
     if row["captured"] is None:
@@ -155,7 +160,7 @@ def _table(rows: list[Row], floor: list[Row]) -> str:
         by_arm.setdefault(printable(row["arm"]), {})[row["torsion"]] = row
     if floor:
         by_arm["(the floor)"] = {row["torsion"]: {"mae": row["mean"]} for row in floor}
-    forms = {"mae": "{:.1f}°", "ratio": "{:.1f}", "captured": "{:.0%}"}
+    forms = {"mae": "{:.1f}°", "ratio": "{:.1f}", "captured": "{:z.0%}"}
     lines = [["", "φ error", "× floor", "gap closed", "ψ error", "× floor", "gap closed"]]
     for arm, torsions in by_arm.items():
         cells = [(torsions.get(t, {}).get(c), form) for t in SYMBOLS for c, form in forms.items()]

@@ -1,5 +1,5 @@
--- One row per dataset and arm worth a newcomer's first look: the constant, the standard
--- predictors, the best one, and whatever was trained elsewhere. No oracle is among them.
+-- One row per dataset and arm worth a newcomer's first look: the constant, whatever was trained
+-- elsewhere, and the predictors; of more than six, only the best and the standard ones. No oracle.
 --   best: Whether it is the predictor with the least mean error on the validation split, among
 --     those with the most torsions. The test split has no say.
 --   place: Where the arm stands in tables.
@@ -10,6 +10,7 @@ with ranked as (
         arm,
         kind,
         min(first_run_id) as place,
+        count(*) over (partition by dataset, kind) as of_kind,
         kind = 'predictor' and row_number() over (
             partition by dataset, kind
             order by count(*) desc, avg(validation_mae) asc nulls last, place asc
@@ -24,5 +25,5 @@ from ranked
 where
     best
     or kind in ('constant', 'scored')
-    or arm in ('base', 'head', 'sequence', 'esm', 'esm-small')
+    or (kind = 'predictor' and (of_kind <= 6 or arm in ('base', 'head', 'sequence', 'esm')))
 order by dataset, place;
