@@ -1,0 +1,73 @@
+"""The weights file: an ensemble's members, and what they were trained on."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+
+from dihedb.deep.distogram.network import Network, Shape
+from dihedb.deep.hardware import best_device
+from dihedb.errors import DihedbError
+from dihedb.files import replacing
+from dihedb.folding.network_settings import NetworkSettings
+from dihedb.sequences.sketches import SIZE, Hashes
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    members: Sequence[Network]
+    settings: NetworkSettings
+    train: Sequence[str]  # the chains' names
+    validation: Sequence[str]
+    aligned: int  # training chains that had an alignment
+    sketches: Hashes  # of the training and then the validation chains
+
+    @property
+    def seen(self) -> list[str]:
+        return [*self.train, *self.validation]
+
+    def save(self, path: Path) -> None:
+        about = {name: getattr(self, name) for name in ("train", "validation", "aligned")}
+        about |= {"settings": vars(self.settings), "shape": self.members[0].shape}
+        weights = torch.nn.ModuleList(self.members).state_dict()
+        tensors = {k: (v.half() if v.ndim > 1 else v).contiguous() for k, v in weights.items()}
+        tensors["sketches"] = torch.from_numpy(self.sketches.astype(np.int32))
+        with replacing(path) as partial:
+            partial.write_bytes(save(tensors | {"about": _as_tensor(about)}))
+
+    @classmethod
+    def load(cls, path: Path) -> "Ensemble":
+        try:
+            tensors = load(path.read_bytes())
+            about = json.loads(tensors.pop("about").numpy().tobytes())
+            settings, shape = NetworkSettings(**about.pop("settings")), Shape(*about.pop("shape"))
+            sketches = tensors.pop("sketches").numpy().astype(np.uint32).reshape(-1, SIZE)
+            stated = len(tensors["0.attention_centre"]), len(tensors["0.state_centre"])
+            if shape != (*stated, settings.width, settings.blocks):
+                raise ValueError("shape")
+            if not all(value.isfinite().all() for value in tensors.values()):
+                raise ValueError("weights")
+            members = [Network(shape) for _ in range(settings.members)]
+            together = torch.nn.ModuleList(members)
+            together.load_state_dict(tensors)
+            together.to(best_device()).requires_grad_(False)
+            return cls(members, settings, sketches=sketches, **about)
+        except OSError as error:
+            raise DihedbError(
+                f"cannot read the weights {path}: {error.strerror}. --model takes a file that "
+                "`dihedb train-distogram` wrote."
+            ) from error
+        except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise DihedbError(
+                f"{path} does not hold a distogram network. `dihedb train-distogram` writes one."
+            ) from error
+
+
+def _as_tensor(about: dict[str, Any]) -> torch.Tensor:
+    return torch.frombuffer(bytearray(json.dumps(about).encode()), dtype=torch.uint8)
