@@ -9,16 +9,15 @@ import polars as pl
 
 from dihedb.errors import DihedbError
 from dihedb.store.store import Connection, Store
+from dihedb.study.summaries import SUMMARY_TABLES, summarise
 from dihedb.version import VERSION
 
 CONSTANT = "constant"
 
-# Runs never change, so what views need from their residues is worked out once, by the macro
-# summarise_NAME into the table run_NAME. Later ones read earlier ones.
-SUMMARIES = ("scores", "deciles", "chains", "confusion", "correlations", "resamples")
 RUN_TABLES = (
     *("runs", "run_weights", "epochs", "predictions", "partner_choices"),
     *("folds", "fold_restarts", "fold_residues"),
+    *SUMMARY_TABLES,
 )
 
 _OPTIONAL_COLUMNS: dict[str, type[pl.DataType]] = {
@@ -67,8 +66,8 @@ def save_runs(store: Store, runs: Sequence[Run]) -> list[int]:
 def insert_runs(con: Connection, runs: Sequence[Run]) -> list[int]:
     """As `save_runs`, inside the caller's transaction."""
     run_ids = [_insert(con, run) for run in runs]
-    for summary in SUMMARIES if runs else ():
-        con.execute(f"insert into run_{summary} by name from summarise_{summary}(?)", run_ids[:1])
+    if run_ids:
+        summarise(con, run_ids[0])
     return run_ids
 
 
@@ -167,7 +166,7 @@ def _delete_predecessors(con: Connection, run: Run) -> None:
         "and seed is not distinct from ? and list_contains(?, torsion)",
         [run.dataset_id, run.arm, run.seed, [run.torsion, *overlapping]],
     ):
-        for table in (*RUN_TABLES, *(f"run_{summary}" for summary in SUMMARIES)):
+        for table in RUN_TABLES:
             con.execute(f"delete from {table} where run_id = ?", [run_id])
         con.execute("delete from run_correlations where other_run_id = ?", [run_id])
 

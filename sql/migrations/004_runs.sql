@@ -181,7 +181,7 @@ create table run_confusion (
     n bigint not null
 );
 
--- One row per ordered pair of comparable runs, on test cores; filled by summarise_correlations.
+-- One row per ordered pair of comparable runs, on test cores; filled by correlate_errors.
 --   run_id: One run.
 --   torsion: Its torsion.
 --   other_run_id: The other run.
@@ -203,7 +203,7 @@ create table run_correlations (
     other_mae_rest double
 );
 
--- One row per run, torsion and set of residues that it shares with others; see summarise_resamples.
+-- One row per run, torsion and set of residues that it shares with others; see resample_errors.
 --   run_id: The run.
 --   torsion: phi or psi.
 --   footprint: Names the test core residues of some run; the row covers those this one also has.
