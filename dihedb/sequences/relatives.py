@@ -100,7 +100,7 @@ def _align(sequences: Sequence[str], query: int, targets: list[int]) -> list[Hit
     if (length := max(len(sequences[target]) for target in targets)) > LONGEST_PAIR:
         raise DihedbError(
             f"two related sequences of {length:,} residues or more are too long to align; the "
-            f'limit is {LONGEST_PAIR:,}. Use --where "length <= {LONGEST_PAIR}" or --aligner mmseqs.'
+            f'limit is {LONGEST_PAIR:,}. Use --where "length <= {LONGEST_PAIR}", or MMseqs2.'
         )
     aligner = pyopal.Aligner("BLOSUM62", gap_open=GAP_OPEN, gap_extend=GAP_EXTEND)
     database = pyopal.Database([_standard(sequences[target]) for target in targets])

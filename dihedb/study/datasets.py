@@ -11,7 +11,8 @@ import polars as pl
 
 from dihedb.errors import DihedbError
 from dihedb.parallel import Progress, no_progress
-from dihedb.store.store import Connection, Store
+from dihedb.store.connection import Connection
+from dihedb.store.store import Store
 from dihedb.study.recipes import (
     EVERYTHING,
     NO_SPLIT,

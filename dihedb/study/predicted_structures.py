@@ -52,9 +52,9 @@ def match_structures(
     truth = read_truth(chains.filter(pl.col("sequence").is_in(list(candidates))))
     by_entry = defaultdict(list)
     for (entry_id, chain_id), rows in truth.group_by("entry_id", "chain_id", maintain_order=True):
-        angles = rows.select(TORSIONS).to_numpy()
+        observed = rows.select(TORSIONS).to_numpy()
         sequence, segment = "".join(rows["aa"]), rows["segment"].to_numpy()
-        by_entry[entry_id].append(Trace(entry_id, chain_id, sequence, segment, angles))
+        by_entry[entry_id].append(Trace(entry_id, chain_id, sequence, segment, observed))
 
     scored: dict[Trace, tuple[Trace, NDArray[np.float64]]] = {}
     copied: dict[Trace, tuple[Trace, NDArray[np.float64]]] = {}

@@ -20,7 +20,14 @@ from dihedb.ingest.residue_table_files import read_columns
 
 TORSIONS = ("phi", "psi")
 VALUES = (*TORSIONS, "phi_error", "psi_error")
-ALIASES = {"pos": "position", "residue": "aa", "resname": "aa", "φ": "phi", "ψ": "psi"}
+ALIASES = {
+    "pos": "position",
+    "chain": "chain_id",
+    "residue": "aa",
+    "resname": "aa",
+    "φ": "phi",
+    "ψ": "psi",
+}
 UNDEFINED = 360.0  # how DSSP and tools that follow it write a missing angle
 COPY_DEGREES = 0.1  # a median difference that rounding gives, and no two experiments
 
@@ -58,6 +65,10 @@ def _read(path: Path) -> pl.DataFrame:
     if "id" not in text and "entry_id" in text:
         parts = [name for name in ("entry_id", "chain_id") if name in text]
         text = text.with_columns(id=pl.concat_str(parts, separator="_"))
+    elif "id" in text and "chain_id" in text:
+        joined = pl.concat_str("id", "chain_id", separator="_")
+        whole = pl.col("id").str.ends_with("_" + pl.col("chain_id"))
+        text = text.with_columns(id=pl.when(whole).then("id").otherwise(joined))
     if "id" not in text or not set(TORSIONS) & set(text.columns):
         raise DihedbError(
             "predictions need the columns id (or entry_id and chain_id), position, and phi or psi "

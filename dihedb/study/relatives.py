@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 
 from dihedb.parallel import Progress, Workers, no_progress
-from dihedb.store.store import Connection, Store
+from dihedb.store.connection import Connection
+from dihedb.store.store import Store
 
 if TYPE_CHECKING:
     from dihedb.sequences.relatives import Block, Hit, Library

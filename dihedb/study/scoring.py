@@ -1,6 +1,5 @@
 """Storing another tool's predictions as a run."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Sequence
@@ -16,15 +15,14 @@ from dihedb.parallel import Progress, no_progress
 from dihedb.sequences.fasta import read_fasta
 from dihedb.store.store import Store
 from dihedb.study.arms import ARMS
-from dihedb.study.datasets import freeze, resolve_dataset
+from dihedb.study.datasets import resolve_dataset
 from dihedb.study.predicted_tables import TORSIONS, examples, is_copy, match_table
-from dihedb.study.recipes import EVERYTHING, NO_SPLIT, Recipe, select_chains
 from dihedb.study.relatives import related
 from dihedb.study.runs import CONSTANT, Run, save_run
+from dihedb.study.scored_datasets import CHAIN, dataset_for
 
 PathLike = str | os.PathLike[str]
 
-CHAIN = ("entry_id", "chain_id")
 SHIFT_EVIDENCE = 0.85  # errors that fall to this share when positions move by one are suspect
 
 log = logging.getLogger(__name__)
@@ -63,11 +61,7 @@ def score(
     if tables and not rows["checked"].all():
         _warn_unchecked(predictions)
     chains = predictions.select(CHAIN).unique().sort(CHAIN)
-    dataset_id = (
-        dataset_id
-        or _holding_dataset(store, chains)
-        or _own_dataset(store, chains, jobs, on_progress)
-    )
+    dataset_id = dataset_id or dataset_for(store, chains, jobs, on_progress)
     leaked = _leaked(store, dataset_id, chains, training, jobs, on_progress)
     torsions = predictions["torsion"].unique()
     run = Run(
@@ -196,52 +190,6 @@ def _warn_unchecked(predictions: pl.DataFrame) -> None:
                 f"The positions look off by one: adding {shift:+d} to each would cut the mean "
                 f"error from {now / len(both):.1f}° to {then / len(both):.1f}°."
             )
-
-
-def _holding_dataset(store: Store, chains: pl.DataFrame) -> int | None:
-    """A dataset that has all these chains as they now are, and half its test split among them."""
-    with store.read() as con:
-        found: int | None = con.value(
-            """
-            select dataset_id
-            from dataset_members as members join datasets using (dataset_id)
-            left join (from predicted join chains using (entry_id, chain_id)) as known
-                using (entry_id, chain_id, sequence)
-            where dataset = name
-            group by dataset_id, name
-            having count(known.entry_id) = ?
-                and 2 * count(known.entry_id) filter (members.split = 'test')
-                    >= count(*) filter (members.split = 'test')
-            order by count(known.entry_id) filter (members.split = 'test')
-                / count(*) filter (members.split = 'test') desc,
-                count(known.entry_id) filter (members.split = 'test') desc,
-                name = 'default' desc, dataset_id desc
-            """,
-            [len(chains)],
-            predicted=chains,
-        )
-    return found
-
-
-def _own_dataset(
-    store: Store, chains: pl.DataFrame, jobs: int | None, on_progress: Progress
-) -> int:
-    """These chains as test chains. It is no benchmark, so later datasets may train on them."""
-    members = select_chains(store, EVERYTHING).join(chains, on=CHAIN, how="semi")
-    origins = sorted(set(members["origin"]))
-    if doubtful := [origin for origin in origins if origin not in ("experimental", "table")]:
-        log.warning(f"Some of the truth is not experimental: origin {', '.join(doubtful)}.")
-    used = store.sql("select aligner from searched_sequences group by all order by count(*) desc")
-    recipe = Recipe(
-        selection="the chains that were scored",
-        origins=origins,
-        split=NO_SPLIT,
-        all_chains=True,
-        aligner=used.item(0, 0) if len(used) else Recipe.aligner,
-    )
-    name = f"scored-{hashlib.sha256(repr(chains.rows()).encode()).hexdigest()[:6]}"
-    log.info("To compare with the runs on a dataset, score again with --dataset NAME.")
-    return freeze(store, name, recipe, members.sort(CHAIN), jobs, None, on_progress)
 
 
 def _leaked(

@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date
 
 import polars as pl
 
@@ -150,7 +151,7 @@ def _split_by_date(chains: pl.DataFrame) -> pl.DataFrame:
     dates = chains["known"].unique().sort().to_list()
     _check_enough(len(chains), len(dates), "cluster(s) with different first release dates")
 
-    def period(column: str, starts: Sequence[object]) -> pl.Expr:
+    def period(column: str, starts: Sequence[date]) -> pl.Expr:
         return pl.sum_horizontal(pl.col(column) >= start for start in starts)
 
     # Dropping shrinks the total that the tenths are taken of, so settle on it in a few rounds.

@@ -47,7 +47,7 @@ create table datasets (
     name varchar not null,
     version integer not null,
     selection varchar not null,
-    origins varchar [] not null,
+    origins varchar[] not null,
     labels varchar not null,
     split varchar not null,
     split_seed bigint not null,

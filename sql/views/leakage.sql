@@ -75,4 +75,6 @@ select
 from keyed
 left join closest using (dataset_id, sequence_id)
 where keyed.split = 'test'
-order by keyed.dataset asc, leaked desc, closest.identity desc, keyed.entry_id asc, keyed.chain_id asc;
+order by
+    keyed.dataset asc, closest.leaked desc, closest.identity desc,
+    keyed.entry_id asc, keyed.chain_id asc;

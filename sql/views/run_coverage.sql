@@ -10,10 +10,23 @@ with known as (
     select
         dataset_id,
         split,
-        count(distinct (entry_id, chain_id)) as of_chains,
+        count(*) filter (position = 1) as of_chains,
         count(phi) as phi_count,
         count(psi) as psi_count
     from dataset_residues
+    group by all
+),
+
+by_chain as (
+    select
+        run_id,
+        torsion,
+        split,
+        entry_id,
+        chain_id,
+        count(*) as n
+    from predictions
+    where torsion in ('phi', 'psi')
     group by all
 ),
 
@@ -22,10 +35,9 @@ predicted as (
         run_id,
         torsion,
         split,
-        count(distinct (entry_id, chain_id)) as chains,
-        count(*) as residues
-    from predictions
-    where torsion in ('phi', 'psi')
+        count(*) as chains,
+        sum(n)::bigint as residues
+    from by_chain
     group by all
 )
 

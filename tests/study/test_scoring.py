@@ -82,6 +82,7 @@ def test_scoring_again_replaces_the_run(made_up, guess, score):
         lambda t: t.with_columns(pl.col("id").str.replace("_A", "")),
         lambda t: t.with_columns(pl.col("id") + " a description"),
         lambda t: t.with_columns(entry_id=pl.col("id").str.head(-2), chain_id=pl.lit("A"))[:, 1:],
+        lambda t: t.with_columns(pl.col("id").str.head(-2), chain=pl.lit("A")),
         lambda t: t.with_columns(pl.col("phi", "psi") % 360).reverse(),
         lambda t: t.rename(str.upper).drop("AA"),
     ],
@@ -121,6 +122,7 @@ def test_an_off_by_one_without_letters_is_pointed_out(guess, score, caplog):
 
 
 def test_coverage_counts_what_was_left_out(guess, score, caplog):
+    caplog.set_level("INFO", "dihedb")
     first = guess["id"][0]
     partial = guess.with_columns(
         pl.col("id").replace(first, "stranger"),
@@ -128,6 +130,7 @@ def test_coverage_counts_what_was_left_out(guess, score, caplog):
     )
     assert score(partial)["chains", "coverage"].rows() == [(3, 0.75), (3, 0.375)]
     assert "left out 1 of 4 ids" in caplog.text
+    assert "3 of 4 chains" in caplog.text
 
 
 def test_training_on_a_relative_is_flagged_in_the_scores(made_up, guess, score, tmp_path):
