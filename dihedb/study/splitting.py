@@ -113,7 +113,8 @@ def _without_benchmark(
     if len(kept) < len(chains):
         log.warning(
             f"Left out {len(chains) - len(kept):,} of {len(chains):,} chains, which are in a "
-            "--test-only dataset or related to one that is."
+            "--test-only dataset or related to one that is. Making that dataset again without "
+            "--test-only lets them in."
         )
     return kept
 

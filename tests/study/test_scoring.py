@@ -204,5 +204,6 @@ def test_a_model_of_another_protein_is_refused(lysozymes, sample):
 def test_predict_writes_what_score_reads(made_up, cli, tmp_path):
     made_up.export("mine", tmp_path / "test.fasta", split="test")
     assert cli("predict", tmp_path / "test.fasta", "--output", tmp_path / "ours.csv").code == 0
-    assert set(made_up.score(tmp_path / "ours.csv")["coverage"]) == {1.0}
+    # No angle is predicted past a chain's ends, where these made-up chains have one.
+    assert set(made_up.score(tmp_path / "ours.csv")["coverage"]) == {59 / 60}
     assert made_up.sql("select count(expected_error) from predictions").item() > 0
