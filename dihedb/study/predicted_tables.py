@@ -46,7 +46,7 @@ def match_table(path: Path, chains: pl.DataFrame, place: str) -> pl.DataFrame:
         raise DihedbError(f"{path}: {error}") from error
     position = pl.col("position").cast(pl.Int32)
     return rows.select(
-        "entry_id", "chain_id", position, *VALUES, checked=pl.col("aa").is_not_null()
+        "entry_id", "chain_id", position, *VALUES, "seen", checked=pl.col("aa").is_not_null()
     )
 
 
@@ -61,7 +61,9 @@ def is_copy(predicted: ArrayLike, observed: ArrayLike) -> bool:
 
 
 def _read(path: Path) -> pl.DataFrame:
-    text = read_columns(path, ["position"], ["id", "entry_id", "chain_id", "aa", *VALUES], ALIASES)
+    text = read_columns(
+        path, ["position"], ["id", "entry_id", "chain_id", "aa", "seen", *VALUES], ALIASES
+    )
     if "id" not in text and "entry_id" in text:
         parts = [name for name in ("entry_id", "chain_id") if name in text]
         text = text.with_columns(id=pl.concat_str(parts, separator="_"))
@@ -75,7 +77,9 @@ def _read(path: Path) -> pl.DataFrame:
             "or both. Rename the header's columns; add aa, so that positions can be checked."
         )
     refuse(text, "id", pl.col("id") == "", "every row needs its chain's id. Fill it in.")
-    text = text.with_columns(pl.lit("").alias(name) for name in VALUES if name not in text)
+    text = text.with_columns(
+        pl.lit("").alias(name) for name in (*VALUES, "seen") if name not in text
+    )
     rows = text.with_columns(
         # Some tools keep the whole FASTA header.
         pl.col("id").str.strip_prefix(">").str.replace(r"\s.*", ""),
@@ -93,7 +97,7 @@ def _read(path: Path) -> pl.DataFrame:
         refuse(rows, error, ~pl.col(error).is_between(0, 180), "an error is from 0 to 180 degrees.")
     for torsion in TORSIONS:
         refuse_radians(rows, torsion, ["id"])
-    return rows.select("row", "id", "position", "aa", *VALUES)
+    return rows.select("row", "id", "position", "aa", *VALUES, seen=pl.col("seen") != "")
 
 
 def _identify(rows: pl.DataFrame, chains: pl.DataFrame, path: Path, place: str) -> pl.DataFrame:

@@ -63,6 +63,8 @@ def score(
     chains = predictions.select(CHAIN).unique().sort(CHAIN)
     dataset_id = dataset_id or dataset_for(store, chains, jobs, on_progress)
     leaked = _leaked(store, dataset_id, chains, training, jobs, on_progress)
+    if leaked is None and tables:
+        leaked = _seen(store, dataset_id, rows)
     torsions = predictions["torsion"].unique()
     run = Run(
         dataset_id=dataset_id,
@@ -204,12 +206,7 @@ def _leaked(
     if training is None:
         log.info("Leakage was not checked: give the tool's training sequences with --trained-on.")
         return None
-    test = store.sql(
-        "select id, sequence from dataset_chains semi join scored using (entry_id, chain_id) "
-        "where dataset_id = ? and split = 'test' order by id",
-        [dataset_id],
-        scored=chains,
-    )
+    test = _test_chains(store, dataset_id, chains)
     relatives = related(test["sequence"].to_list(), training, store, jobs, on_progress)
     leaked = [name for name, relative in zip(test["id"], relatives, strict=True) if relative]
     if leaked:
@@ -218,6 +215,27 @@ def _leaked(
             f"training sequences ({examples(leaked)}), so the scores flatter the tool."
         )
     return leaked
+
+
+def _seen(store: Store, dataset_id: int, rows: pl.DataFrame) -> list[str] | None:
+    """Test chains that `dihedb predict` marked as close to its training chains: a lower bound."""
+    marked = rows.filter("seen").select(CHAIN).unique()
+    seen = _test_chains(store, dataset_id, marked)["id"].to_list() if len(marked) else []
+    if seen:
+        log.warning(
+            f"Leakage: the column seen marks {len(seen):,} test chains as close to the tool's "
+            f"training chains ({examples(seen)}), so the scores flatter the tool."
+        )
+    return seen or None
+
+
+def _test_chains(store: Store, dataset_id: int, chains: pl.DataFrame) -> pl.DataFrame:
+    return store.sql(
+        "select id, sequence from dataset_chains semi join wanted using (entry_id, chain_id) "
+        "where dataset_id = ? and split = 'test' order by id",
+        [dataset_id],
+        wanted=chains,
+    )
 
 
 def _summary(store: Store, run_id: int) -> pl.DataFrame:

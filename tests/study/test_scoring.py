@@ -142,6 +142,11 @@ def test_training_on_a_relative_is_flagged_in_the_scores(made_up, guess, score, 
     assert set(flagged["leaked_chains"]) == {1 + int(tested[1:4]) % 3}
 
 
+def test_chains_that_the_table_marks_as_seen_count_as_leaked(guess, score):
+    marked = guess.with_columns(seen=pl.when(id=guess["id"][0]).then(pl.lit("1abc_A")))
+    assert set(score(marked)["leaked_chains"]) == {1}
+
+
 def test_the_name_of_a_built_in_arm_is_refused(guess, score):
     with pytest.raises(DihedbError, match="--name"):
         score(guess, name="constant")
