@@ -10,6 +10,8 @@ _COMMANDS = {
     "fold": "dihedb fold --dataset {dataset}",
     "baselines": "dihedb train base linear conv --dataset {dataset}",
     "mixing_heads": "dihedb train base head nonlinear-head --dataset {dataset}",
+    "window_test": "dihedb study --part windows --dataset {dataset}",
+    "error_calibration": "dihedb predict --dataset {dataset}",
     "matched": "dihedb train base head --dataset {dataset}",
     "leakage|dataset|constants|class_constants|partner_separation": _TRAIN,
     "recurrence|combined|class_|corruption|predicted|partner_|.*correlat|what_does|sweeps": (

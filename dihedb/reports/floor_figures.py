@@ -14,7 +14,7 @@ FACTORS = {"class": "Class", "burial": "Accessible area", "B factor": "B factor 
 
 def strata_panels(intervals: pl.DataFrame) -> Panels:
     panels = {}
-    widest = intervals.select(pl.max_horizontal(pl.selectors.float()).max()).item()
+    widest = intervals.select(pl.max_horizontal(pl.selectors.contains("mean")).max()).item()
     for (torsion,), rows in intervals.group_by("torsion", maintain_order=True):
         figure, axes = style.panel(f"Floor in {SYMBOLS[torsion]}", 1.3 + 0.23 * len(rows))
         y = _grouped_rows(axes, rows["factor"], rows["stratum"])
@@ -39,7 +39,6 @@ def residue_panels(floors: pl.DataFrame) -> Panels:
     by_place = by_place.with_columns(
         level=pl.format("{}: {}", pl.col("factor").replace(FACTORS), "level")
     )
-    widest = floors.select(pl.max("mean")).item()
     panels = {}
     for name, title, rows in (("type", "By type", by_type), ("place", "By place", by_place)):
         figure, axes = style.panel(title, 4.4)
@@ -47,7 +46,8 @@ def residue_panels(floors: pl.DataFrame) -> Panels:
         for torsion, marker in zip(torsions, "oD", strict=False):
             colour, symbol = TORSION_COLOURS[torsion], SYMBOLS[torsion]
             axes.plot(rows[torsion], y, marker, color=colour, markersize=4.5, label=symbol)
-        axes.set(xlim=(0, 1.05 * widest or 1), xlabel="Mean difference (°)")
+        axes.set_xlim(left=0)
+        axes.set_xlabel("Mean difference (°)")
         axes.grid(axis="y")
         figure.legend(loc="outside upper right", ncols=2)
         panels[name] = figure

@@ -26,6 +26,19 @@ ANGLES = Section(
     ),
 )
 
+_STRATA = Table(
+    "The floor in numbers (the paper's Table 10)",
+    "The same pairs, with the median and the 90th percentile. Intervals are in brackets.",
+    "floor_intervals\njoin (select stratum, torsion, median, p90 from floor_strata)\n"
+    "    using (stratum, torsion)\njoin strata using (stratum)",
+    keys="stratum",
+    columns="factor, rule, pairs, proteins",
+    by_torsion="mean, mean_low, mean_high, family_mean, family_mean_low, family_mean_high, "
+    "median, p90",
+    where="",
+    tail="order by place, torsion",
+)
+
 FLOOR = Section(
     "The floor",
     "Solve one protein twice and the angles differ. That difference is the floor, the measure of "
@@ -39,23 +52,9 @@ FLOOR = Section(
             "proteins. The pooled mean counts every position; the other counts every protein once.",
             "floor",
             floor_figures.strata_panels,
-            (
-                "select factor, stratum, torsion, mean, mean_low, mean_high,\n"
-                "    family_mean, family_mean_low, family_mean_high\n"
-                "from floor_intervals join strata using (stratum)\norder by place, torsion",
-            ),
+            _STRATA.queries,  # the bootstrap is slow, and the same query is run only once
         ),
-        Table(
-            "The floor in numbers (the paper's Table 10)",
-            "The same pairs, with the median and the 90th percentile. Intervals are in brackets.",
-            "floor_intervals\njoin (select stratum, torsion, median, p90 from floor_strata)\n"
-            "    using (stratum, torsion)\njoin strata using (stratum)",
-            keys="stratum",
-            columns="rule, pairs, proteins",
-            by_torsion="mean, mean_low, mean_high, family_mean, median, p90",
-            where="",
-            tail="order by place, torsion",
-        ),
+        _STRATA,
         Table(
             "What a perfect predictor would score",
             "A pair holds the noise of two experiments, and a predictor faces only one. So each "

@@ -20,6 +20,7 @@ COLUMNS = {
     "helix_mae": ("helix", DEGREES),
     "sheet_mae": ("sheet", DEGREES),
     "seed_maes": ("mean error by seed (°)", ""),
+    "mae_where_base_fails": ("where base fails", DEGREES),
     "mae_before": ("before", DEGREES),
     "mae_after": ("after", DEGREES),
     "vs_base": ("change", CHANGE),
@@ -82,6 +83,7 @@ COLUMNS = {
 RANGES = {
     "mae": ("mae_min", "mae_max"),
     "mean": ("mean_low", "mean_high"),
+    "family_mean": ("family_mean_low", "family_mean_high"),
     "difference": ("low", "high"),
 }
 
@@ -101,7 +103,7 @@ class Grid:
     rows: list[list[Cell]]
 
 
-def heading(column: str) -> str:
+def _heading(column: str) -> str:
     return COLUMNS[column][0] if column in COLUMNS else column.replace("_", " ")
 
 
@@ -133,14 +135,15 @@ def lay_out(table: Table, frame: pl.DataFrame) -> Grid:
     groups = [(SYMBOLS[torsion], len(spread)) for torsion in torsions]
     return Grid(
         groups=[("", len(keys + columns)), *groups] if groups else [],
-        headings=[cell(heading(column), "", column, torsion) for column, torsion in layout],
+        headings=[cell(_heading(column), "", column, torsion) for column, torsion in layout],
         rows=rows,
     )
 
 
 def _names(listed: str) -> list[str]:
-    bracketed = {end for ends in RANGES.values() for end in ends} | {"rule"}
-    return [name for name in listed.replace(",", " ").split() if name not in bracketed]
+    """Those of the listed columns that get a column of their own."""
+    asides = {"factor", "rule", *itertools.chain(*RANGES.values())}
+    return [name for name in listed.replace(",", " ").split() if name not in asides]
 
 
 def _texts(row: dict[str, Any], column: str) -> tuple[str, str]:

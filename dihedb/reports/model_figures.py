@@ -1,6 +1,7 @@
 """Figures of predictors: beside the floor, beside each other, and as they learn."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -21,9 +22,9 @@ KINDS = {
     "oracle": style.AMBER,
 }
 # An arm keeps its colour from figure to figure.
-ARM_COLOURS = {"constant": style.GREY, "base": style.SKY, "head": style.BLUE, "conv": style.PINK}
-SPARE_COLOURS = (style.GREEN, style.ORANGE, style.AMBER, "#5B3A99", "#7A5230", "#99A800")
-FLOOR_LINE = {"color": style.INK, "linestyle": "--", "linewidth": 1.2}
+ARM_COLOURS = {"constant": style.GREY, "base": style.ORANGE, "head": style.BLUE, "conv": style.PINK}
+SPARE_COLOURS = (style.GREEN, style.SKY, style.AMBER, "#5B3A99", "#7A5230", "#99A800")
+FLOOR_LINE: dict[str, Any] = {"color": style.INK, "linestyle": "--", "linewidth": 1.2}
 
 
 def by_torsion(rows: pl.DataFrame) -> Iterator[tuple[str, str, pl.DataFrame]]:
@@ -90,8 +91,8 @@ def correlation_panels(correlations: pl.DataFrame) -> Panels:
         axes.pcolormesh(matrix, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
         for row, column in np.argwhere(np.isfinite(matrix)):
             r = matrix[row, column]
-            ink = {"color": "white" if r > 0.6 else style.INK, "size": min(10, 68 / len(arms))}
-            axes.text(column + 0.5, row + 0.5, f"{r:.2f}", ha="center", va="center", **ink)
+            text = axes.text(column + 0.5, row + 0.5, f"{r:.2f}", ha="center", va="center")
+            text.set(color="white" if r > 0.6 else style.INK, size=min(10, 68 / len(arms)))
         names, centres = [style.label(arm, 18) for arm in arms], np.arange(len(arms)) + 0.5
         axes.set_xticks(centres, names, rotation=45, ha="right", rotation_mode="anchor")
         axes.set_yticks(centres, names)
@@ -133,7 +134,9 @@ def leakage_panels(aligned: pl.DataFrame) -> Panels:
 
 
 def legend_below(figure: Figure) -> None:
-    figure.legend(loc="outside lower center", ncols=3, columnspacing=1.2)
+    _, names = figure.axes[0].get_legend_handles_labels()
+    columns = 4 if max(map(len, names), default=0) < 10 else 2
+    figure.legend(loc="outside lower center", ncols=columns, columnspacing=1.2)
 
 
 def zero_line(axes: Axes) -> None:

@@ -107,6 +107,14 @@ ERRORS = Section(
             by_torsion="r, decile_overlap",
         ),
         Table(
+            "Does what is missing lie elsewhere in the chain?",
+            "A protein language model is shown a window of the chain, or all of it. The change is "
+            "from base on the same residues, with its 95% interval.",
+            "window_test",
+            keys="arm",
+            by_torsion="mae, difference, low, high, mae_where_base_fails",
+        ),
+        Table(
             "Error against resolution and core fraction",
             "Correlation of each test chain's mean error with its resolution, and with how much of "
             "it is helix and sheet.",

@@ -1,7 +1,9 @@
 """Every table and figure as one HTML page, which needs no other file and runs no script."""
 
 import base64
+import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from dihedb.parallel import Progress, no_progress
 from dihedb.reports import floor_sections, model_sections, study_sections, style, summary
 from dihedb.reports.advice import advice
 from dihedb.reports.blocks import Plot, Section, Table
-from dihedb.reports.grids import Grid, heading, lay_out
+from dihedb.reports.grids import Grid, lay_out
 from dihedb.reports.tables import check_dataset, datasets_by_interest
 from dihedb.store import schema
 from dihedb.store.connection import Connection, literal
@@ -45,7 +47,7 @@ class Filled:
     advice: str = ""
     frames: list[pl.DataFrame] = field(default_factory=list)
     definitions: list[schema.Script] = field(default_factory=list)
-    meanings: list[tuple[str, str, str]] = field(default_factory=list)  # heading, column, meaning
+    meanings: dict[str, str] = field(default_factory=dict)  # of the columns
     grid: Grid | None = None
     images: list[tuple[str, float]] = field(default_factory=list)  # base64 SVG, inches across
 
@@ -90,7 +92,8 @@ def _page(store: Store, asked: str | None, folder: Path | None, on_progress: Pro
         on_progress("Writing the report", done, len(SECTIONS))
         with store.read() as con:  # let go of before drawing, so that a study can go on writing
             dataset = asked or _dataset_for(con, section, main)
-            filled = [_fill(con, block, dataset) for block in section.blocks]
+            ask = functools.cache(con.frame)
+            filled = [_fill(con, ask, block, dataset) for block in section.blocks]
         for part in filled:
             _present(store, part, dataset, folder)
         divided = any("$dataset" in "".join(part.block.queries) for part in filled)
@@ -122,18 +125,20 @@ def _dataset_for(con: Connection, section: Section, main: str | None) -> str | N
     return preferred[0] if preferred and main not in preferred else main
 
 
-def _fill(con: Connection, block: Table | Plot, dataset: str | None) -> Filled:
+def _fill(
+    con: Connection, ask: Callable[[str], pl.DataFrame], block: Table | Plot, dataset: str | None
+) -> Filled:
     # The text that runs is the text that is shown.
     queries = [query.replace("$dataset", literal(dataset or "")) for query in block.queries]
     views = {script.name: script for script in schema.scripts("view")}
     named = re.findall(r"(?:from|join) (\w+)", " ".join(block.queries))
     read = [name for name in dict.fromkeys(named) if name in views]
 
-    rows = con.frame(queries[0])
+    rows = ask(queries[0])
     arms = rows["arm"].str.extract("^([^:]*)") if block.controls else None
     if rows.is_empty() or (arms is not None and arms.is_in(block.controls).all()):
         return Filled(block, advice=block.empty or f"No data. {advice(read[0], dataset)}")
-    comments = dict(
+    comments: dict[str, str] = dict(
         con.rows(
             "select column_name, comment from duckdb_columns() where table_name in ? "
             "order by list_position(?, table_name) desc",
@@ -143,9 +148,9 @@ def _fill(con: Connection, block: Table | Plot, dataset: str | None) -> Filled:
     return Filled(
         block,
         sql="\n\n".join(f"{query};" for query in queries),
-        frames=[rows, *map(con.frame, queries[1:])],
+        frames=[rows, *map(ask, queries[1:])],
         definitions=[views[name] for name in read],
-        meanings=[(heading(c), c, comments[c]) for c in rows.columns if comments.get(c)],
+        meanings={column: comments[column] for column in rows.columns if comments.get(column)},
     )
 
 

@@ -2,13 +2,16 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.ticker import LogLocator, NullLocator
 
 from dihedb.errors import DihedbError
@@ -106,7 +109,8 @@ def _fullest(bins: pl.DataFrame) -> int:
 
 def _draw(axes: Axes, bins: pl.DataFrame, name: str, fullest: int) -> None:
     phi, psi, n = (bins[column].to_numpy() for column in ("phi_bin", "psi_bin", "n"))
-    shading = {"cmap": SHADES, "norm": LogNorm(1, max(n.max(), 10))}
+    shading: dict[str, Any] = {"cmap": SHADES, "norm": LogNorm(1, max(n.max(), 10))}
+    drawn: PathCollection | AxesImage
     if fullest <= SPARSE:
         order = np.argsort(n, kind="stable")  # the fullest on top
         phi, psi = ((bin[order] + 0.5) * BIN - 180 for bin in (phi, psi))
@@ -119,6 +123,7 @@ def _draw(axes: Axes, bins: pl.DataFrame, name: str, fullest: int) -> None:
         drawn = axes.imshow(
             grid, origin="lower", extent=(-180, 180, -180, 180), interpolation="none", **shading
         )
+    drawn.set_zorder(1)  # over the grid
     ticks = range(-180, 181, 90)
     axes.set(xlabel="φ (°)", xlim=(-180, 180), xticks=ticks, aspect="equal")
     axes.set(ylabel="ψ (°)", ylim=(-180, 180), yticks=ticks)

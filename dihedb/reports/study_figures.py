@@ -8,7 +8,7 @@ from dihedb.reports import style
 from dihedb.reports.blocks import Panels
 from dihedb.reports.model_figures import by_torsion, legend_below, zero_line
 
-HEADS = {"none": ("without the head", style.SKY), "linear": ("with the head", style.BLUE)}
+HEADS = {"none": ("without the head", style.ORANGE), "linear": ("with the head", style.BLUE)}
 CLASS_PREDICTORS = {"class": ("plain", style.BLUE), "class-balanced": ("balanced", style.GREEN)}
 CLASS_SOURCES = {
     "class-input": ("true", style.AMBER),

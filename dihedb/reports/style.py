@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from matplotlib import style
 from matplotlib.axes import Axes
@@ -23,9 +24,9 @@ CLASSES = {"H": ("helix", ORANGE), "E": ("sheet", BLUE), "C": ("coil", GREY)}
 PANEL_WIDTH = 4.6  # inches: legible on a phone, and two fit side by side on a page
 
 # Without dates, so that the same figure gives the same bytes.
-_METADATA = {".svg": {"Date": None}, ".png": {}, ".pdf": {"CreationDate": None}}
+_METADATA: dict[str, Any] = {".svg": {"Date": None}, ".png": {}, ".pdf": {"CreationDate": None}}
 
-_SETTINGS = {
+_SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # a $ in a user's name for something is a $
     "font.size": 10,
     "text.color": INK,

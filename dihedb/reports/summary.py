@@ -1,7 +1,5 @@
 """The database's main findings in words, for the terminal and for the top of the page."""
 
-from __future__ import annotations
-
 import textwrap
 from typing import Any
 
@@ -97,12 +95,16 @@ def population_sentence(con: Connection, dataset: str) -> str:
 def findings(con: Connection, dataset: str, rows: list[Row]) -> list[str]:
     """From one dataset's rows of gap_summary: the verdict, then any reasons to doubt it."""
     if all(row["kind"] == "constant" for row in rows):
-        return [f"No predictor has been run on it. {advice('scores', dataset)}"]
+        if con.value("select train_chains from dataset_overview where dataset = ?", [dataset]):
+            return [f"No predictor has been run on it. {advice('scores', dataset)}"]
+        return ["No predictor has been run on it. It is a benchmark, for `dihedb score`."]
     best = [row for row in rows if row["best"]]
     verdict = "Only models trained elsewhere have been scored on it."
     if best:
-        alone = len({row["arm"] for row in rows if row["kind"] == "predictor"}) == 1
-        chosen = "The predictor" if alone else "The best predictor on the validation chains"
+        trained = con.value(
+            "select count(*) from arm_kinds where dataset = ? and kind = 'predictor'", [dataset]
+        )
+        chosen = "The predictor" if trained == 1 else "The best predictor on the validation chains"
         verdict = " ".join([f"{chosen} is {best[0]['arm']}.", *map(_verdict, best)])
     return [verdict, *_doubts(con, dataset, rows)]
 

@@ -12,13 +12,18 @@ with judged as (
     from runs
 ),
 
+oracles as (
+    select list(run_id) filter (where reads_truth) as run_ids
+    from judged
+),
+
 -- An ensemble knows whatever its members know.
 informed as (
     select
         judged.*,
         judged.reads_truth or list_has_any(judged.needs, oracles.run_ids) as is_oracle
     from judged
-    cross join (select list(run_id) filter (where reads_truth) as run_ids from judged) as oracles
+    cross join oracles
 )
 
 select

@@ -8,8 +8,8 @@
 create or replace view database_contents as
 select
     (select count(*) from entries) as entries,
-    (select count(*) from entries where origin = 'experimental') as experimental,
+    (select count(*) filter (origin = 'experimental') from entries) as experimental,
     (select count(*) from chains) as chains,
     (select coalesce(sum(observed_count), 0)::bigint from chains) as residues,
     (select count(*) from pairs) as pairs,
-    (select count(*) from runs where arm != 'constant') as runs;
+    (select count(*) filter (arm != 'constant') from runs) as runs;

@@ -66,6 +66,7 @@ def test_a_study_and_a_fold_fill_all_that_the_sample_can(studied):
     _, page, _ = studied
     assert page.missing() == [
         "What a perfect predictor would score",
+        "Does what is missing lie elsewhere in the chain?",
         "Each test chain's closest training chain",
     ]
     assert "Folding <small>dataset one</small>" in page.text
@@ -83,7 +84,7 @@ def test_the_page_needs_no_other_file_and_users_text_stays_text(studied):
 def test_each_table_and_figure_shows_sql_that_gives_its_rows(studied):
     db, page, _ = studied
     queries = page.all('<pre class="query">(.*?)</pre>')
-    assert len(queries) == sum(len(section.blocks) for section in SECTIONS) - 2
+    assert len(queries) == sum(len(section.blocks) for section in SECTIONS) - len(page.missing())
     with db.read() as con:
         assert all(len(con.frame(query)) for query in queries)
     assert ">12.3°<" in page.text
