@@ -10,7 +10,10 @@ create or replace macro resample_errors(of_run, of_torsion, of_footprint, exampl
             run_id = example
             and torsion = of_torsion
             and test_core
-            and dataset_id = (select dataset_id from runs where run_id = example)
+            and dataset_id = (
+                select dataset_id from runs
+                where run_id = example
+            )
     ),
 
     by_cluster as materialized (

@@ -72,18 +72,26 @@ def claim_row(claim, judged):
 
 
 def short_of_seeds(db):
-    """Sentences that name the arms which ran with fewer seeds than the study's default."""
-    short = db.sql(
-        "select dataset, seeds, string_agg('`' || arm || '`', ', ' order by first_run) as arms "
+    """Says which arms ran with fewer seeds than the study's default."""
+    counted = db.sql(
+        "select dataset, seeds, list('`' || arm || '`' order by first_run) as arms "
         "from (select dataset, arm, count(distinct seed) as seeds, min(run_id) as first_run "
         "from runs join datasets using (dataset_id) where arm_variant(arm) = '' group by all) "
-        "where seeds between 1 and ? and list_contains(?, dataset) group by all order by all",
-        [len(SEEDS) - 1, list(DATASETS.values())],
+        "where seeds > 0 and list_contains(?, dataset) group by all order by dataset, len(arms)",
+        [list(DATASETS.values())],
     )
-    if short.is_empty():
+    if counted["seeds"].min() >= len(SEEDS):
         return ""
-    return "\nThose commands use three seeds. To save time, this page has fewer for:\n" + "".join(
-        f"\n- {arms} on `{dataset}`: {seeds}." for dataset, seeds, arms in short.iter_rows()
+    rows = [
+        [f"`{dataset}`", str(seeds), "the rest" if commonest else ", ".join(arms)]
+        for dataset, seeds, arms, commonest in counted.with_columns(
+            commonest=pl.col("dataset").is_last_distinct()
+        ).iter_rows()
+    ]
+    return (
+        "\nThose commands run every arm with three seeds. To save time, the database behind this "
+        "page has\nfewer, and lacks the arms behind the cells that say so.\n\n"
+        + table(["Dataset", "Seeds", "Arms that were run"], rows)
     )
 
 
@@ -99,11 +107,16 @@ def page(db):
     counts = [
         Counter(verdict for verdict, _ in column) for column in zip(*judged.values(), strict=True)
     ]
+    per_class = [
+        Results(view, dataset).rows("arm_scores", arm="per-class", torsion="psi")[0]
+        for dataset in DATASETS.values()
+    ]
     tally = [[v, *(str(c[v]) for c in counts)] for v in VERDICTS if any(c[v] for c in counts)]
     header = ["Claim", "Paper", *DATASETS, "Rule"]
     return TEMPLATE.read_text("utf-8").format(
         **Counter(chains["split"]),
         clusters=clusters,
+        worth=[-row["vs_base"] for row in per_class],
         verdicts=table(["Claims", *DATASETS], tally),
         reversed="\n".join(
             f"- {claim.text}"
