@@ -61,6 +61,7 @@ def class_panels(recalls: pl.DataFrame, changes: pl.DataFrame) -> Panels:
         zero_line(axes)
         axes.use_sticky_edges = False
         axes.margins(y=0.15)
+        axes.set_xlim(-0.6, len(CLASS_SOURCES) - 0.4)
         axes.set(xlabel="The class that is given", ylabel="Change from base (°)")
         panels["change"] = figure
     return panels

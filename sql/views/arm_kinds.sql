@@ -1,6 +1,6 @@
 -- One row per dataset and arm: whether its error says how well sequence predicts.
 --   kind: constant; predictor, trained here on sequence alone; oracle, which is also given part of
---     the true structure; scored, which was trained elsewhere; or fold.
+--     the true structure; scored, which was trained elsewhere; fold; or control, a copy of base.
 create or replace view arm_kinds as
 with judged as (
     select
@@ -32,6 +32,7 @@ select
     case
         when arm = 'constant' then 'constant'
         when bool_or(is_oracle) then 'oracle'
+        when arm_name(arm) = 'partner-none' then 'control'
         when bool_or(run_id in (select folds.run_id from folds)) then 'fold'
         when bool_or(json_exists(settings, 'leaked')) then 'scored'
         else 'predictor'

@@ -86,6 +86,7 @@ def test_all_advice_is_a_command_that_keeps_a_datasets_name_whole(db):
 def test_the_best_predictor_is_chosen_on_validation_and_is_never_an_oracle(db, residues, cli):
     add_run(db, residues, "honest", validation=10, test=30)
     add_run(db, residues, "lucky", validation=20, test=15)
+    add_run(db, residues, "partner-none", validation=9, test=9)
     told = add_run(db, residues, "told", validation=1, test=1, settings={"input": "class"})
     add_run(db, residues, "pooled", validation=2, test=2, needs=[load_run(db, told)])
     add_run(db, residues, "tool", validation=3, test=3, settings={"leaked": None}, leaked_chains=2)
