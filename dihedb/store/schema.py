@@ -136,12 +136,12 @@ def _comment(con: Connection, everything: list[Script]) -> None:
             summary, *parts = (_prose(part) for part in _COLUMN_LINE.split(header))
             own = dict(zip(parts[::2], parts[1::2], strict=True))
             first_meaning = own | first_meaning
-            meanings = dict(first_meaning)
+            inherited: dict[str, str] = {}
             for source in sorted(_used_names(script) & known.keys()):
-                meanings |= known[source]
-            meanings |= own
+                inherited |= known[source]
+            meanings = first_meaning | inherited | own
             if kind == "macro":
-                known[name] = own
+                known[name] = inherited | own
                 kind = "macro table" if re.search(r"\)\s+as\s+table\b", script.text) else kind
             else:
                 known[name] = {c: meanings[c] for c in columns[name] if c in meanings}

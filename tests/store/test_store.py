@@ -1,5 +1,6 @@
 """The file: its format, its other users, and what is theirs in it."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -29,6 +30,24 @@ def test_every_view_works_in_a_plain_client(db):
         rows = {name: len(con.execute(f"from {name} limit 5").fetchall()) for (name,) in views}
     assert set(rows) == {script.name for script in schema.scripts("view")}
     assert rows["backbone"] == rows["floor_strata"] == 5
+
+
+@pytest.mark.skipif("OLD_DUCKDB" not in os.environ, reason="names no folder with DuckDB 1.x")
+@pytest.mark.extras
+def test_every_view_works_in_duckdb_1(db):
+    db.train("base", seeds=[11, 23], settings={"max_epochs": 1})
+    views = [script.name for script in schema.scripts("view")]
+    program = (
+        "import duckdb, sys; assert duckdb.__version__ < '2';"
+        "con = duckdb.connect(sys.argv[1], read_only=True);"
+        "print(*(len(con.execute(f'from {view}').fetchall()) for view in sys.argv[2:]))"
+    )
+    counts = subprocess.check_output(
+        [sys.executable, "-c", program, db.path, *views],
+        env=os.environ | {"PYTHONPATH": os.environ["OLD_DUCKDB"]},
+    )
+    with db.read() as con:
+        assert list(map(int, counts.split())) == [con.frame(f"from {v}").height for v in views]
 
 
 def test_every_table_view_and_column_has_a_comment(empty_db):
