@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import gemmi
 
@@ -56,6 +57,25 @@ def model_text(name: str, sequence: str, atoms: Floats, confidence: Floats, form
     structure.info["_exptl.method"] = "THEORETICAL MODEL"
     structure.info["_struct.title"] = f"{structure.name} by dihedb {VERSION}; B factors hold pLDDT"
     if format == "pdb":
-        return structure.make_pdb_string()
+        # Some readers, mkdssp among them, tell PDB from mmCIF by this first record.
+        return "HEADER    THEORETICAL MODEL".ljust(80) + "\n" + structure.make_pdb_string()
     groups = gemmi.MmcifOutputGroups(True, auth_all=True)
-    return structure.make_mmcif_document(groups).as_string()
+    document = structure.make_mmcif_document(groups)
+    # gemmi leaves out this table, from which mkdssp takes a chain's residues.
+    numbers, names = list(range(1, len(sequence) + 1)), entity.full_sequence
+    scheme: dict[str, list[Any]] = {
+        "seq_id": numbers,
+        "pdb_seq_num": numbers,
+        "auth_seq_num": numbers,
+    }
+    scheme |= {"mon_id": names, "pdb_mon_id": names, "auth_mon_id": names}
+    same = {
+        "asym_id": "A",
+        "pdb_strand_id": "A",
+        "entity_id": "1",
+        "pdb_ins_code": False,
+        "hetero": "n",
+    }
+    scheme |= {column: [value] * len(sequence) for column, value in same.items()}
+    document.sole_block().set_mmcif_category("_pdbx_poly_seq_scheme.", scheme)
+    return document.as_string()

@@ -1,5 +1,6 @@
 """Folding a dataset's chains, and storing the models and their scores as a run."""
 
+import logging
 import math
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -22,9 +23,11 @@ from dihedb.parallel import Progress, Workers, no_progress
 from dihedb.sequences.fasta import Record
 from dihedb.sequences.msa import SUFFIXES as ALIGNMENT_SUFFIXES
 from dihedb.store.store import Store
+from dihedb.study.benchmarking import leaked_chains
 from dihedb.study.datasets import resolve_dataset
 from dihedb.study.fold_inputs import Target, dataset_targets, files_by_id, reference_state
 from dihedb.study.folds import MIN_RESIDUES, Fold, distogram_for, fold_one, output_paths
+from dihedb.study.predictors import load_predictor
 from dihedb.study.runs import Run, insert_runs
 
 ARM = "fold"
@@ -109,7 +112,21 @@ def fold_dataset(
     varied |= {"split": split} if split != "test" else {}
     arm = ":".join(filter(None, [ARM, ",".join(f"{k}={v}" for k, v in varied.items())]))
     chosen = {"split": split, "lengths": lengths, "limit": limit}
-    return _save(store, dataset_id, arm, varied | asdict(settings) | chosen, tables)
+    bundled = not (distogram or blur or model)
+    leaked = _leaked(store, records, jobs, on_progress) if bundled else None
+    return _save(store, dataset_id, arm, varied | asdict(settings) | chosen, leaked, tables)
+
+
+def _leaked(store: Store, records: list[Record], jobs: int | None, on_progress: Progress) -> int:
+    # All bundled networks share one split, so the lightest can answer for the distogram network.
+    leaked = leaked_chains(store, load_predictor("sequence"), records, jobs, on_progress)
+    if leaked:
+        logging.getLogger(__name__).warning(
+            "Leakage: %d of %d chains are, or are related to, chains that the bundled networks "
+            "saw, so the scores flatter them.",
+            *(len(leaked), len(records)),
+        )
+    return len(leaked)
 
 
 def _varied(settings: Settings) -> dict[str, str]:
@@ -179,6 +196,7 @@ def _save(
     dataset_id: int,
     arm: str,
     settings: dict[str, Any],
+    leaked: int | None,
     tables: list[dict[str, pl.DataFrame]],
 ) -> pl.DataFrame:
     frames = {table: pl.concat(chain[table] for chain in tables) for table in tables[0]}
@@ -193,6 +211,7 @@ def _save(
         seed=seed,
         settings=settings,
         predictions=angles,
+        leaked_chains=leaked,
     )
     with store.write() as con:
         (run_id,) = insert_runs(con, [run])

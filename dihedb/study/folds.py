@@ -89,6 +89,9 @@ def fold(
             f"a distogram or an alignment belongs to one sequence, but there are {len(records)}. "
             "Fold them one at a time."
         )
+    read = Path(distogram).resolve() if isinstance(distogram, str | Path) else None
+    if save_distogram and Path(save_distogram).resolve() == read:
+        raise DihedbError("--save-distogram would overwrite --distogram. Name another file.")
     for record in records:
         check_length(len(record.sequence))
         if len(record.sequence) < MIN_RESIDUES:

@@ -7,7 +7,8 @@ select
     runs.arm,
     runs.seed,
     folds.* exclude (run_id),
-    folds.mirror_tm_score > greatest(folds.tm_score, 0.5) as mirrored
+    folds.mirror_tm_score > greatest(folds.tm_score, 0.5) as mirrored,
+    runs.leaked_chains
 from folds
 inner join runs using (run_id)
 inner join datasets using (dataset_id);

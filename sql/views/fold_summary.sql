@@ -27,7 +27,8 @@ select
     avg(dlddt) as mean_dlddt,
     nullif(corr(tm_score, dlddt), 'nan'::double) as r_dlddt,
     nullif(corr(tm_score, confidence), 'nan'::double) as r_confidence,
-    nullif(corr(tm_score, ln(nullif(neff, 0))), 'nan'::double) as r_log_neff
+    nullif(corr(tm_score, ln(nullif(neff, 0))), 'nan'::double) as r_log_neff,
+    max(leaked_chains) as leaked_chains
 from fold_scores
 group by run_id, dataset, arm, seed, split
 order by run_id;

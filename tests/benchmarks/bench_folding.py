@@ -19,10 +19,11 @@ from dihedb.folding.potential import full_potential
 from dihedb.folding.realisation import realise
 from dihedb.folding.reference import bundled_reference
 from dihedb.folding.settings import Settings
+from dihedb.geometry.building import build_backbone
 from dihedb.parallel import Workers
 from tests.folding.autograd import TorchPotential
-from tests.folding.cases import LYSOZYME, chain, true_distogram
-from tests.validation.compare_tmscore import decoy, write
+from tests.folding.cases import LYSOZYME, chain, true_angles, true_distogram
+from tests.validation.compare_tmscore import write
 
 
 @kernel
@@ -71,11 +72,11 @@ def evaluation(count):
 def comparison(count):
     """Whole commands, start-up and reading included."""
     sequence, random = chain(LYSOZYME).sequence, np.random.default_rng(0)
-    atoms = np.nan_to_num(chain(LYSOZYME).atoms)
+    atoms, angles = np.nan_to_num(chain(LYSOZYME).atoms), true_angles(LYSOZYME)
     with tempfile.TemporaryDirectory() as folder:
         reference = write(Path(folder, "reference.pdb"), sequence, atoms)
         models = [
-            write(Path(folder, f"{k}.pdb"), sequence, decoy(atoms, k % 20 / 19, random))
+            write(Path(folder, f"{k}.pdb"), sequence, build_backbone(random.normal(angles, k % 20)))
             for k in range(count)
         ]
 
@@ -89,8 +90,9 @@ def comparison(count):
 
 
 if __name__ == "__main__":
-    size = int(sys.argv[1]) if sys.argv[1:] else 1000
+    size = int(sys.argv[1]) if sys.argv[1:] else 2000
     torch.set_num_threads(1)
     print("| Job | dihedb | Peer | Its time | Ratio |\n|---|---|---|---|---|")
     evaluation(min(size, 200))
+    comparison(max(1, size // 10))
     comparison(size)

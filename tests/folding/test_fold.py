@@ -1,6 +1,8 @@
 import importlib.util
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import gemmi
 import numpy as np
@@ -11,6 +13,7 @@ from dihedb.folding.distogram_files import RR_EDGES, write_distogram
 from dihedb.geometry.dihedrals import backbone_dihedrals
 from dihedb.geometry.scores import global_scores
 from dihedb.ingest.structure import read_chains
+from dihedb.study.predictors import load_predictor
 from tests.folding.cases import LYSOZYME, UBIQUITIN, chain, rr_text, true_distogram
 
 
@@ -82,6 +85,16 @@ def test_other_readers_get_the_model_back(folded, sequence, tmp_path, empty_db, 
     assert peptide.get_sequence() == sequence
 
 
+@pytest.mark.skipif(not shutil.which("mkdssp"), reason="needs Debian's dssp")
+@pytest.mark.parametrize("name", ["model.pdb", "model.cif"])
+def test_mkdssp_reads_the_model_and_finds_its_helix(folded, tmp_path, name):
+    folded.write(tmp_path / name)
+    command = ["mkdssp", "--output-format", "dssp", tmp_path / name]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    assert [int(line[5:10]) for line in lines[-76:]] == list(range(1, 77))
+    assert sum(line[16] in "HG" for line in lines[-76:][22:34]) >= 6
+
+
 def test_an_rr_file_folds_without_pytorch(sequence, rr, tmp_path):
     script = (
         "import sys; sys.modules['torch'] = None; from dihedb.cli.main import main;"
@@ -113,6 +126,7 @@ def test_mistakes_get_a_message(cli, sequence, rr, tmp_path):
         ([sequence, "--distogram", tmp_path / "absent.rr"], "No such file"),
         ([sequence, "--output", tmp_path / "x.txt"], ".pdb or .cif"),
         ([sequence, "--output", tmp_path / "absent" / "x.pdb"], "no folder"),
+        ([sequence, "--distogram", rr, "--save-distogram", rr], "overwrite"),
         ([sequence, "--restarts", 0], "from 1"),
         ([sequence, "--without", "gravity"], "steric"),
         ([sequence, "--blur", 1], "needs --dataset"),
@@ -160,3 +174,13 @@ def test_the_control_folds_under_a_reference_state_of_the_database(cli, db):
     arm, tm_score = db.sql("select arm, tm_score from fold_scores").row(0)
     assert arm == "fold:blur=1,restarts=20,without=steric,reference=default,split=train"
     assert tm_score > 0.85
+
+
+def test_folding_a_chain_that_the_bundled_networks_saw_is_flagged(db, monkeypatch, caplog):
+    monkeypatch.setattr("dihedb.study.folds._predict", lambda *_: true_distogram(LYSOZYME))
+    bundled = load_predictor("sequence")
+    knowing = replace(bundled, network=replace(bundled.network, seen=["1dpx_A"]))  # a lysozyme
+    monkeypatch.setattr("dihedb.study.fold_runs.load_predictor", lambda _: knowing)
+    db.dataset("one", where="entry_id = '1hel'", test_only=True, jobs=1)
+    scores = db.fold_dataset("one", restarts=1, jobs=1)
+    assert scores["leaked_chains"].to_list() == [1] and "Leakage: 1 of 1" in caplog.text
