@@ -136,12 +136,11 @@ def _conformations(block: gemmi.cif.Block) -> list[Span]:
 
 
 def _read_sheets(block: gemmi.cif.Block, records: Records) -> None:
-    strands = {
-        (row["sheet_id"], row["id"]): span
-        for row in _rows(block, "_struct_sheet_range.", "sheet_id", "id", *_BEGIN, *_END)
-        if (span := _span("E", row))
-    }
-    records.spans += strands.values()
+    strands = {}
+    for row in _rows(block, "_struct_sheet_range.", "sheet_id", "id", *_BEGIN, *_END):
+        if span := _span("E", row):
+            records.spans.append(span)  # each one, since an assembly's copies may repeat the ids
+            strands[row["sheet_id"], row["id"]] = span
     pair = ("sheet_id", "range_id_1", "range_id_2")
     senses = {
         tuple(map(row.get, pair)): row["sense"]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dihedb.accelerate import exact_kernel
+from dihedb.geometry.dihedrals import CA
 
 # Slots after N, CA, C, O and CB: the atoms that end χ1 and χ2, and the C-terminal oxygen.
 GAMMA, DELTA, OXT = 5, 6, 7
@@ -41,6 +42,7 @@ class Residues:
     hetero: NDArray[np.bool_]  # a HETATM record
     entity_type: NDArray[np.uint8]  # a gemmi.EntityType
     has_altloc: NDArray[np.bool_]
+    doubled: NDArray[np.bool_]  # it has a second CA that is no alternate conformer
     slots: NDArray[np.int64]  # (residues, SLOTS) indices of atoms
     # By atom:
     points: NDArray[np.float64]
@@ -64,6 +66,9 @@ def group_atoms(structure: gemmi.Structure) -> Residues:
     slots, owner, named_by = _pick_atoms(
         starts, slot, labels, chosen, residue_names, atom_names, points
     )
+    spare = np.flatnonzero((slot == CA) & (owner == MISSING) & (labels == 0))
+    doubled = np.zeros(len(rank), bool)
+    doubled[np.searchsorted(starts, spare, "right") - 1] = True
     return Residues(
         part=part[named_by],
         rank=rank,
@@ -73,6 +78,7 @@ def group_atoms(structure: gemmi.Structure) -> Residues:
         hetero=flat.het_flags[named_by] == ord("H"),
         entity_type=flat.entity_type[named_by],
         has_altloc=chosen > 0,
+        doubled=doubled,
         slots=slots,
         points=points,
         b_factors=np.append(flat.b_iso, np.float32(np.nan)),

@@ -18,7 +18,11 @@ def origin(records: Records) -> str:
     method = records.method or ""
     if _EXPERIMENT.search(method):
         return "experimental"
-    if _PREDICTION.search(method) or _PLDDT.search(records.provenance):
+    if _PREDICTION.search(method):
+        return "predicted"
+    if records.r_free:  # refined against data: a program named here only gave the starting model
+        return "unknown"
+    if _PLDDT.search(records.provenance):
         return "predicted"
     if _SIMULATION.search(method + records.provenance):
         return "simulation"

@@ -56,12 +56,15 @@ def read_entry(path: Path, entry_id: str | None = None) -> EntryRows:
     )
     numbering = labels.Numbering(chains)
     states, bridges = _secondary_structure(protein, angles)
+    deposited = labels.deposited_labels(records.spans, numbering)
+    described = labels.described_chains(deposited, states, protein.chain)
+    known = described[protein.chain]
     residues = {
         **_identities(model, chains, protein),
         **dict(zip(("phi", "psi", "omega"), angles.T, strict=True)),
         **_side_chain_angles(model, protein),
-        "ss_deposited": labels.deposited_labels(records.spans, numbering),
-        "ss_by_number": labels.labels_by_number(records.spans, numbering),
+        "ss_deposited": deposited * known,
+        "ss_by_number": labels.labels_by_number(records.spans, numbering) * known,
         "dssp": states,
         **_accessibility(model, protein),
         **_confidence(model, protein, records),
@@ -77,7 +80,10 @@ def read_entry(path: Path, entry_id: str | None = None) -> EntryRows:
     }
     return EntryRows(
         entry=entry,
-        chains=[_chain_row(chain, records, mmcif=parsed.block is not None) for chain in chains],
+        chains=[
+            _chain_row(chain, records, mmcif=parsed.block is not None, described=has_labels)
+            for chain, has_labels in zip(chains, described.tolist(), strict=True)
+        ],
         residues=residues,
         partners={
             "deposited": labels.deposited_partners(records.registrations, numbering, protein.atoms),
@@ -96,6 +102,11 @@ def _usable_chains(model: Model) -> tuple[list[Chain], NDArray[np.float64], list
         if not np.isnan(measured[:, :2]).all():
             chains.append(chain)
             angles.append(measured)
+            if model.residues.doubled[chain.residue[chain.observed]].mean() > 0.5:
+                faults[chain.chain_id] = Unusable(
+                    "second copy under one id",
+                    "Its residues stand more than once; the first are kept. Give each copy an id.",
+                )
         elif (chain.slots[:, [N, C]] == MISSING).all():
             faults[chain.chain_id] = Unusable("CA atoms only", "φ and ψ need N and C as well.")
         else:
@@ -116,7 +127,7 @@ def _usable_chains(model: Model) -> tuple[list[Chain], NDArray[np.float64], list
     return chains, np.concatenate(angles), skipped
 
 
-def _chain_row(chain: Chain, records: Records, *, mmcif: bool) -> Row:
+def _chain_row(chain: Chain, records: Records, *, mmcif: bool, described: bool) -> Row:
     molecule = records.molecules.get((chain.entity or "") if mmcif else chain.author_chain)
     return {
         "chain_id": chain.chain_id,
@@ -125,7 +136,7 @@ def _chain_row(chain: Chain, records: Records, *, mmcif: bool) -> Row:
         "sequence": chain.sequence,
         "length": len(chain.sequence),
         "observed_count": int(chain.observed.sum()),
-        "has_deposited_labels": bool(records.spans),
+        "has_deposited_labels": described,
     }
 
 

@@ -11,7 +11,8 @@ from dihedb.ingest.records import Address, Registration, Span
 from dihedb.ingest.structure import Chain
 
 NO_LABEL = 0
-_COIL = ord("C")
+OVERLOOKED = 10  # residues of helix or strand by DSSP that records would hardly leave unnamed
+_HELIX, _STRAND, _COIL = b"HEC"
 
 
 class Numbering:
@@ -61,6 +62,18 @@ def deposited_labels(spans: list[Span], numbering: Numbering) -> NDArray[np.uint
             labels[rows.start : rows.stop] = ord(span.label)
     labels[~numbering.observed] = NO_LABEL
     return labels
+
+
+def described_chains(
+    labels: NDArray[np.uint8], states: NDArray[np.uint8], chain: NDArray[np.int64]
+) -> NDArray[np.bool_]:
+    """Which chains the records speak for, given each row's label, DSSP state and chain.
+
+    Some files describe only one of several chains, or still name a chain by its former id.
+    """
+    named, found = (np.bincount(chain, (x == _HELIX) | (x == _STRAND)) for x in (labels, states))
+    described: NDArray[np.bool_] = ((named > 0) | (found < OVERLOOKED)) & labels.any()
+    return described
 
 
 def labels_by_number(spans: list[Span], numbering: Numbering) -> NDArray[np.uint8]:

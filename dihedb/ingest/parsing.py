@@ -16,6 +16,9 @@ _BLOCK = 2**20
 
 _CIF_START = re.compile(rb"(?:\s|#[^\n]*+)*+data_", re.I)
 _FIRST_ATOM = re.compile(rb"\n(?:ATOM|HETATM|atom|hetatm)[ \d]")
+_END = re.compile(rb"\nEND *(?=\n)")
+_ATOM_LINE = re.compile(rb"\n(?:ATOM|HETATM|TER).*")
+_CHAIN_ID = re.compile(rb"\nATOM.{16}(..)")
 _PDB_RECORD = re.compile(rb"(?im)^(HEADER|TITLE|REMARK|SEQRES|CRYST1)")
 _OLD_STYLE = re.compile(rb"HEADER.{56}(\w{4}).{6}\1")  # the id and a line number end each line
 _FORCE_FIELD_NAME = re.compile(rb"(HIS|LYS|CYS|ASP|GLU|ARG)\w|[NC][A-Z]{3}")
@@ -117,7 +120,11 @@ def _parse_pdb(data: bytes) -> Parsed:
     if not first_atom:
         raise _not_a_structure(data)
     header = data[: first_atom.start() + 1].decode()
-    digest = _digest(data)
+    digest, later_models = _digest(data), 0
+    if "\nMODEL " in "\n" + header:  # joined trajectories repeat model numbers, which gemmi refuses
+        end = data.find(b"\nMODEL ", first_atom.end())
+        if end > 0:
+            data, later_models = data[: end + 1], data.count(b"\nMODEL ", end)
     if not data.isascii():
         data = data.decode().encode("ascii", "replace")  # gemmi counts columns in bytes
     if _OLD_STYLE.match(data):
@@ -128,15 +135,29 @@ def _parse_pdb(data: bytes) -> Parsed:
             structure = _read_pdb(data, 0)
         except RuntimeError:
             structure = _read_pdb(data, 72)  # something other than an element or charge at the end
-    return Parsed(structure, len(structure), digest, header=header)
+    return Parsed(structure, len(structure) + later_models, digest, header=header)
 
 
 def _read_pdb(data: bytes, columns: int) -> gemmi.Structure:
     structure = gemmi.read_pdb_string(data, max_line_length=columns, split_chain_on_ter=True)
     if any(entity.full_sequence for entity in structure.entities):
         return structure
-    mended = _mend_modelling_output(data)
+    mended = _mend_modelling_output(_join_files(data))
     return gemmi.read_pdb_string(mended, max_line_length=columns, split_chain_on_ter=True)
+
+
+def _join_files(data: bytes) -> bytes:
+    """gemmi stops at END. Atoms after it are more chains if their ids are new, else more models."""
+    first, *others = _END.split(data)
+    files = [b"".join(lines) for text in others if (lines := _ATOM_LINE.findall(text))]
+    if not files:
+        return data
+    parts, taken = [first], set(_CHAIN_ID.findall(b"\n" + first))
+    for file in files:
+        ids = set(_CHAIN_ID.findall(file))
+        parts += [b"\nENDMDL" if ids & taken else b"\nTER", file]
+        taken |= ids
+    return b"".join([*parts, b"\n"])
 
 
 def _mend_modelling_output(data: bytes) -> bytes:

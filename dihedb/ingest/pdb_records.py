@@ -21,7 +21,8 @@ _FIRST_YEAR = 70  # two-digit years from here on are in the 1900s; the archive o
 
 # Each pattern starts with a line feed and a literal, which lets the search skip ahead quickly.
 _TEXT = re.compile(r"\n(HEADER|TITLE |COMPND|EXPDTA|AUTHOR|REVDAT|DBREF[ 12])(.*)")
-_R_FREE = re.compile(r"FREE R VALUE +(?:\(NO CUTOFF\) +)?: *(\d*\.\d+)")
+# Two spaces before it, which "BIN FREE R VALUE" and "ESTIMATED ERROR OF FREE R VALUE" lack.
+_R_FREE = re.compile(r"FREE R VALUE(?<=  FREE R VALUE) +(?:\(NO CUTOFF\) +)?: *(\d*\.\d+)")
 _TEMPERATURE = re.compile(r"\nREMARK 2[0134]0 +TEMPERATURE +\(KELVIN\) *:(.*)")
 _PH = re.compile(r"\nREMARK 2[0134][05] +PH +:(.*)")
 
@@ -33,10 +34,11 @@ def read_pdb_records(header: str, structure: gemmi.Structure) -> Records:
     for name, rest in _TEXT.findall(header):
         lines.setdefault(name.rstrip(" 12"), []).append((name + rest).ljust(80))
     first = lines.get("HEADER", [""])[0]
+    own_id = re.fullmatch(r"\W(\w{4})\W", first[61:67])  # programs also write free text there
     released = [line[13:22] for line in lines.get("REVDAT", []) if line[7:10].strip() == "1"]
     method = _joined(lines.get("EXPDTA", []))
     records = Records(
-        entry_id=first[62:66].strip() or None,
+        entry_id=own_id[1] if own_id else None,
         method=re.sub(r", *\d+ STRUCTURES", "", method.upper()) or None,
         title=_joined(lines.get("TITLE", [])) or None,
         resolution=structure.resolution or None,

@@ -36,14 +36,16 @@ def place(
     skipped = np.diff(numbers) - 1
     if 0 < len(letters) <= len(declared):
         _check_size(len(declared), len(letters) * (len(declared) - len(letters)))
+        places, agreement = numbers, -1.0
         if label_seq is not None and _ascends_within(label_seq, len(declared)):
-            places = label_seq - 1
-        else:
-            places = _align(letters, declared, linked, skipped)
-        expected = declared[places]
-        if np.mean((expected == letters) | (expected == _X) | (letters == _X)) >= MIN_AGREEMENT:
+            places, agreement = label_seq - 1, _agreement(letters, declared[label_seq - 1])
+        if agreement < 1:  # programs that edit a model also count label_seq straight over its gaps
+            aligned = _align(letters, declared, linked, skipped)
+            if (better := _agreement(letters, declared[aligned])) > agreement:
+                places, agreement = aligned, better
+        if agreement >= MIN_AGREEMENT:
             sequence = declared.copy()
-            sequence[places] = np.where(letters == _X, expected, letters)
+            sequence[places] = np.where(letters == _X, declared[places], letters)
             return sequence, places, np.zeros(len(sequence), np.int64)
 
     explained = ~linked & (skipped > 0) & (skipped <= MAX_NUMBERED_GAP)
@@ -54,6 +56,10 @@ def place(
     breaks = np.zeros(len(sequence), np.int64)
     breaks[places[1:]] = ~linked & ~explained
     return sequence, places, np.cumsum(breaks)
+
+
+def _agreement(letters: Letters, expected: Letters) -> float:
+    return float(np.mean((expected == letters) | (expected == _X) | (letters == _X)))
 
 
 def _check_size(length: int, cells: int) -> None:

@@ -145,7 +145,8 @@ class Model:
         if typed:
             return rows if amino_acid.any() else rows[:0]
         certain = standard & self._named_amino_acid[rows]
-        if not first and not certain.any():  # HETATM records after the chain's TER
+        # After the chain's TER come HETATM records, or free amino acids written as ATOM.
+        if not first and (residues.slots[rows[certain], OXT] != MISSING).all():
             return rows[:0]
         # A free amino acid is a ligand; a modified one or a cap is bonded, or is in SEQRES.
         bonds = self._links(rows) & amino_acid[:-1] & amino_acid[1:]
@@ -162,20 +163,22 @@ class Model:
         new_part = residues.part[last] != residues.part[following]
         if new_part and self._links(np.array([last, following]))[0]:
             return True
-        if before.segment != after.segment:
-            return False
         declared = self._entity(last)[1]
         if self._mmcif and declared:
             return before.subchain == after.subchain
-        if new_part:
-            so_far = np.concatenate(pieces)
-            same_icode = so_far[residues.icode[so_far] == residues.icode[following]]
-            if residues.number[following] in residues.number[same_icode]:
-                return False
+        new_segment = before.segment != after.segment
+        if (new_part or new_segment) and self._ids(piece) & self._ids(np.concatenate(pieces)):
+            return False
         if declared:
             return True
-        ended = residues.slots[last, OXT] != MISSING
-        return not ended and not (new_part and not self._author_chain(last))
+        if new_segment or residues.slots[last, OXT] != MISSING:
+            return False
+        restarts = residues.number[following] < residues.number[last]
+        return bool(self._author_chain(last)) or not (new_part or restarts)
+
+    def _ids(self, members: Indices) -> set[tuple[int, int]]:
+        numbers, icodes = self.residues.number[members], self.residues.icode[members]
+        return set(zip(numbers.tolist(), icodes.tolist(), strict=True))
 
     def _lay_out(self, members: Indices) -> Chain:
         residues, first = self.residues, self._record(members[0])

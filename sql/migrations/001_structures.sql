@@ -82,7 +82,7 @@ create table entries (
 --   observed_count: Residues that have coordinates.
 --   ec: EC numbers of the chain's own entity, parted by commas.
 --   uniprot: UniProt accession.
---   has_deposited_labels: Whether the file holds any helix or sheet record.
+--   has_deposited_labels: Whether the file's helix and sheet records describe this chain.
 create table chains (
     entry_id varchar not null,
     chain_id varchar not null,
@@ -112,7 +112,7 @@ create table chains (
 --   omega: ω in degrees, of the peptide bond before this residue: CA(i−1), C(i−1), N, CA.
 --   chi1: χ1 in degrees.
 --   chi2: χ2 in degrees.
---   ss_deposited: The depositors' class, H, E or C; NULL if the file has no such records.
+--   ss_deposited: The depositors' class, H, E or C; NULL if no records describe the chain.
 --   ss_by_number: The control that misreads record numbers as places among observed residues.
 --   dssp: DSSP state: H, G, I, E, B, T, S, P or -.
 --   asa: Accessible area in Å².
