@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from dihedb.errors import DihedbError
+from dihedb.ingest.names import normal_id
 from dihedb.locations import DATA
 
 REFERENCE = DATA / "reference_ids.txt"
@@ -19,7 +20,7 @@ _HEADING = re.compile(r"(pdb|entry|structure)[ _-]?(ids?|code|chain)?|ids?|ident
 
 def _canonical(match: re.Match[str] | None) -> str | None:
     """Lower case, and four characters wherever the entry has such an id."""
-    return re.sub(r"^pdb_0000(?=[1-9])", "", match[1].lower()) if match else None
+    return normal_id(match[1]) if match else None
 
 
 def as_id(text: str) -> str | None:

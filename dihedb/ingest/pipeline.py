@@ -81,7 +81,7 @@ def ingest(
             ".mmcif, .csv or .parquet. Name a file itself to have it read whatever its name."
         )
     due = _due(store, sources, replace=replace)
-    writer = Writer(store, replace=replace)
+    writer = Writer(store, {source.name for source in sources}, replace=replace)
     if due:
         few = sum(source.kind != OTHER for source in due) < FEW_FILES
         with Workers(1 if few and jobs is None else jobs, scheduler, processes=not few) as workers:

@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-import gemmi
 import polars as pl
 
 from dihedb.errors import DihedbError
+from dihedb.ingest import components
+from dihedb.ingest.names import normal_id
 from dihedb.ingest.residue_table_files import read_columns as read_columns
 from dihedb.sequences.alphabet import AMINO_ACIDS
 
@@ -68,7 +69,9 @@ def refuse_radians(rows: pl.DataFrame, torsion: str, chain: Sequence[str]) -> No
 
 
 def _entry_ids(text: pl.DataFrame) -> pl.Series:
-    ids = text["entry_id"].str.to_lowercase()
+    ids = text["entry_id"].replace_strict(
+        {id_: normal_id(id_) for id_ in text["entry_id"].unique()}
+    )
     refuse(text, "entry_id", ids == "", "every row needs its entry's id. Fill it in.")
     refuse(
         text,
@@ -109,8 +112,7 @@ def _positions(text: pl.DataFrame) -> pl.Series:
 
 def _one_letter(name: str) -> str | None:
     if len(name) == 3 and name.isascii():
-        known = gemmi.find_tabulated_residue(name)
-        name = known.one_letter_code.upper().replace(" ", "X") if known.is_amino_acid() else ""
+        name = components.kind(name)
     if len(name) != 1 or not "A" <= name <= "Z":
         return None
     return name if name in AMINO_ACIDS else "X"

@@ -31,11 +31,11 @@ class Claim(NamedTuple):
 class Writer:
     """Decides which file holds each id, stores it, and counts what was added and replaced."""
 
-    def __init__(self, store: Store, *, replace: bool) -> None:
+    def __init__(self, store: Store, given: set[str], *, replace: bool) -> None:
         self.counts: Counter[str] = Counter()
         self._store = store
         self._replace = replace
-        self._written: set[str] = set()  # --replace never sets two files of one call on each other
+        self._given = given  # the paths of this call, which --replace never sets on each other
 
     def write(self, batches: list[Batch]) -> None:
         parts = [part for batch in batches for part in batch.parts]
@@ -67,12 +67,11 @@ class Writer:
         for part, claim in claims:
             holder = holders.get(claim.entry_id)
             if holder == claim:
-                self._written.add(claim.entry_id)
-            elif holder and (fault := self._objection(claim, holder)):
+                continue
+            if holder and (fault := self._objection(claim, holder)):
                 refused.append((claim.path, claim.entry_id, fault))
             else:
                 holders[claim.entry_id], winners[claim.entry_id] = claim, part
-                self._written.add(claim.entry_id)
                 if holder and holder.origin == "table" and claim.origin != "table":
                     refused.append((holder.path, claim.entry_id, _has_coordinates(claim)))
         return winners, refused
@@ -80,13 +79,13 @@ class Writer:
     def _objection(self, claim: Claim, holder: Claim) -> Unusable | None:
         if (claim.origin == "table") != (holder.origin == "table"):
             return _has_coordinates(holder) if claim.origin == "table" else None
-        if claim.path == holder.path or (self._replace and claim.entry_id not in self._written):
+        if claim.path == holder.path or (self._replace and holder.path not in self._given):
             return None
         if claim.digest != holder.digest:
             return Unusable(
                 skips.ID_TAKEN,
                 f"{holder.path} already holds {claim.entry_id}. "
-                "Pass --replace to let this file take over, or --ids-from-paths to keep both.",
+                "Ingest this file alone with --replace, or pass --ids-from-paths to keep both.",
             )
         if Path(holder.path).exists():
             return Unusable(skips.DUPLICATE, f"It is the same as {holder.path}.")

@@ -60,6 +60,21 @@ def test_two_files_with_one_id_never_overwrite_each_other_silently(empty_db, tmp
     assert observed(empty_db) == {"1hel": 60, "in/a.pdb": 129, "in/b.pdb": 60}
 
 
+def test_replace_never_sets_the_files_of_one_call_on_each_other(empty_db, tmp_path):
+    folder = save(tmp_path / "in/a.pdb", LYSOZYME).parent
+    save(folder / "b.pdb", HALF)
+    for _ in range(2):
+        summary = empty_db.ingest(folder, replace=True)
+        assert summary.skipped["reason"].to_list() == ["id already taken"]
+        assert observed(empty_db) == {"1hel": 129}
+
+
+def test_a_table_names_entries_and_residues_as_a_structure_would(empty_db, tmp_path):
+    rows = ["PDB_00001ABC,A,1,HSD,,-47", "PDB_00001ABC,A,2,DAL,57,"]
+    empty_db.ingest(save(tmp_path / "angles.csv", [TABLE[0], *rows]))
+    assert empty_db.sql("select entry_id, sequence from chains").rows() == [("1abc", "HX")]
+
+
 def test_a_moved_file_keeps_its_entry(empty_db, tmp_path):
     empty_db.ingest(save(tmp_path / "a.pdb", LYSOZYME))
     moved = (tmp_path / "a.pdb").rename(tmp_path / "b.pdb")
