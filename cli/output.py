@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
     from dihedb.parallel import Progress
 
+# Under these names a table of three decimals would pass for something that it is not.
+_NOT_WRITTEN = (".tsv", ".gz", ".xlsx", ".xls", ".pq", ".jsonl", ".feather", ".arrow")
 LOG_INTERVAL = 10  # seconds between lines of progress where there is no terminal to redraw
 
 
@@ -48,7 +50,12 @@ def destination(
 
     Printing afterwards keeps a slow pager from holding the database's lock.
     """
-    format = format or TableFormat.of(output)
+    if not format:
+        format = TableFormat.of(output)
+        if format is TableFormat.TABLE and output and output.suffix.lower() in _NOT_WRITTEN:
+            raise DihedbError(
+                f"cannot write {output.suffix} files. Name a .csv, .json, .parquet, .md or .txt."
+            )
     if output:
         with replacing(output) as path:
             yield format, path
