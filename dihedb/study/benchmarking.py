@@ -56,8 +56,8 @@ def benchmark(
         leaked_chains=len(leaked),
     )
     return store.sql(
-        "select run_id, dataset, scores.arm, scores.torsion, population, n, mae, median, p90, "
-        "leaked_chains from scores join (select run_id, leaked_chains from runs) using (run_id) "
+        "select run_id, dataset, arm, torsion, population, n, mae, median, p90, leaked_chains "
+        "from scores "
         "where run_id = ? and population in ('core', 'all') order by torsion, population desc",
         [save_run(store, run)],
     )

@@ -12,12 +12,12 @@ PRECISIONS = ("auto", "float32", "bfloat16", "int8")
 
 SEQUENCE = {
     "teacher": SMALL_BACKBONE,
-    "mutated": 0.2,
+    "mutated": 0.15,
     "precision": "auto",
     "fraction": 1.0,
     "width": 96,
     "blocks": 12,
-    "epochs": 16,
+    "epochs": 12,
     "learning_rate": 0.004,
     "weight_decay": 0.1,
     "dropout": 0.1,
@@ -26,16 +26,17 @@ SEQUENCE = {
 ESM = {
     "backbone": LARGE_BACKBONE,
     "precision": "auto",
+    "cached_only": False,  # leave out the chains that are not embedded yet
     "fraction": 1.0,
-    "width": 256,
+    "width": 128,
     "blocks": 4,
     "epochs": 6,
-    "learning_rate": 0.002,
+    "learning_rate": 0.004,
     "weight_decay": 0.1,
     "dropout": 0.2,
-    "input_dropout": 0.2,
+    "input_dropout": 0.3,
 }
-ESM_SMALL = ESM | {"backbone": SMALL_BACKBONE, "width": 160}
+ESM_SMALL = ESM | {"backbone": SMALL_BACKBONE, "epochs": 3, "dropout": 0.1, "input_dropout": 0.1}
 WINDOW = {
     "backbone": SMALL_BACKBONE,
     "precision": "auto",

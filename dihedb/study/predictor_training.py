@@ -60,8 +60,12 @@ def train_sequence(job: Job, residues: pl.DataFrame) -> Run:
 
 
 def train_esm(job: Job, residues: pl.DataFrame) -> Run:
-    chains = _chains(job, residues)
-    embedder = _embed(job, job.settings["backbone"], chains)
+    chains, backbone = _chains(job, residues), job.settings["backbone"]
+    if job.settings["cached_only"]:
+        cache = shared_embedder(backbone, job.settings["precision"])
+        chains = [chain for chain in chains if cache.path(chain.sequence).exists()]
+        _require_splits(chains, "Embed more of them, or leave out cached_only")
+    embedder = _embed(job, backbone, chains)
     random = np.random.default_rng(job.seed)
     return _train(job, chains, lambda chain: embedder.embed([chain.sequence])[0], random)
 
@@ -95,9 +99,13 @@ def _chains(job: Job, residues: pl.DataFrame) -> list[Chain]:
             angles, classes = (rows["phi"], rows["psi"]), (list(rows["dssp"]), list(rows["label"]))
             targets = residue_targets(*angles, *classes, rows["rsa"])
             chains.append(Chain(f"{entry}_{chain}", sequence, split, rows.select(KEY), targets))
-    for split in {"train", "validation"} - {chain.split for chain in chains}:
-        raise DihedbError(f"no {split} chains are left. Ingest more entries, or raise fraction.")
+    _require_splits(chains, "Ingest more entries, or raise fraction")
     return chains
+
+
+def _require_splits(chains: Sequence[Chain], way_out: str) -> None:
+    if missing := {"train", "validation"} - {chain.split for chain in chains}:
+        raise DihedbError(f"no {min(missing)} chains are left. {way_out}.")
 
 
 def _embed(job: Job, name: str, chains: Sequence[Chain]) -> Embedder:

@@ -47,7 +47,7 @@ def test_known_stereochemistry_comes_out():
     assert dihedb.predict(HAIRPIN)["psi"][[2, 3, 11, 12]].min() > 100
     rows = dihedb.predict(UBIQUITIN)
     assert distance(rows.filter(aa="P")["phi"], -62).max() < 15
-    assert rows.filter(aa="I")["rsa"].mean() < 0.25 < 0.35 < rows.filter(aa="K")["rsa"].mean()
+    assert 2 * rows.filter(aa="I")["rsa"].mean() < rows.filter(aa="K")["rsa"].mean()
 
 
 def test_neither_neighbours_in_the_file_nor_jobs_change_a_prediction():

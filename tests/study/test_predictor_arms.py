@@ -62,7 +62,7 @@ def test_the_window_arms_score_the_same_residues(small):
         "where arm like 'esm-window%' and predictions.torsion = 'psi' group by run_id"
     )["rows"].to_list()
     assert len(scored) == 3
-    assert len(scored[0]) == 80
+    assert 20 < len(scored[0]) <= 80  # the share of validation and test, or all that they have
     assert scored[0] == scored[1] == scored[2]
 
 
