@@ -3,9 +3,10 @@ from typing import Annotated
 import typer
 
 import dihedb
+from dihedb.store.formats import write_frames
 
 from ..options import DEFAULT_DB, Db, Format, Output
-from ..output import note, progress, show
+from ..output import destination, note, progress
 
 
 def remove(
@@ -19,11 +20,12 @@ def remove(
     output: Output = None,
 ) -> None:
     """Remove entries. Datasets and runs keep their own copy."""
-    with progress() as advance:
+    # The output is checked first, so that an error means that nothing was removed.
+    with destination(format, output) as (format, path), progress() as advance:
         removed = dihedb.open(db).remove(
             entry_ids or (), where=where, dry_run=dry_run, on_progress=advance
         )
-    show(removed, format, output)
+        write_frames([removed], format, path)
     note(
         f"{'Would remove' if dry_run else 'Removed'} {removed.height:,} from the entries. "
         "The datasets listed are frozen, so they and their runs do not change."

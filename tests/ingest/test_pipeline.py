@@ -162,7 +162,8 @@ def test_removing_an_entry_updates_the_floor_but_no_past_result(db, sample, cli)
     assert counts(db.ingest(sample)) == (1, 0, 22)
 
 
-def test_removal_is_all_or_nothing(db):
+def test_removal_is_all_or_nothing(db, cli, tmp_path):
+    assert cli("remove", "1hel", "--db", db.path, "-o", tmp_path / "no/list.csv").code == 1
     with pytest.raises(DihedbError, match="no entry 9zzz"):
         db.remove(["1hel", "9zzz"])
     assert db.remove(where="method like '%NMR'", dry_run=True)["entry_id"].to_list() == ["1lcd"]
