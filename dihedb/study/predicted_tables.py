@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from dihedb.errors import DihedbError
 from dihedb.geometry.circular import distance
 from dihedb.ingest.residue_table_cells import (
+    MISSING,
     amino_acids,
     numbers,
     refuse,
@@ -97,7 +98,8 @@ def _read(path: Path) -> pl.DataFrame:
         refuse(rows, error, ~pl.col(error).is_between(0, 180), "an error is from 0 to 180 degrees.")
     for torsion in TORSIONS:
         refuse_radians(rows, torsion, ["id"])
-    return rows.select("row", "id", "position", "aa", *VALUES, seen=pl.col("seen") != "")
+    unseen = pl.col("seen").str.to_lowercase().is_in([*MISSING, "-", "false", "0"])
+    return rows.select("row", "id", "position", "aa", *VALUES, seen=~unseen)
 
 
 def _identify(rows: pl.DataFrame, chains: pl.DataFrame, path: Path, place: str) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""The dataset that predictions are scored on when the user names none."""
+"""Which dataset predictions are scored on, and whether it is the one that the tool was given."""
 
 import hashlib
 import logging
@@ -12,6 +12,33 @@ from dihedb.study.recipes import EVERYTHING, NO_SPLIT, Recipe, select_chains
 
 CHAIN = ("entry_id", "chain_id")
 
+# Of those whose test split is covered best, the one that a tool is likeliest to have been given.
+_FITTING = """
+with fits as (
+    select dataset_id, count(known.entry_id) as held,
+        count(known.entry_id) filter (members.split = 'test') as tested,
+        tested / count(*) filter (members.split = 'test') as covered
+    from dataset_members as members
+    left join (from predicted join chains using (entry_id, chain_id)) as known
+        using (entry_id, chain_id, sequence)
+    group by dataset_id
+)
+select dataset_id, dataset
+from fits join datasets using (dataset_id)
+where held = $count and covered >= 0.5
+order by covered desc, labels = 'by-number', split = 'none' and not test_only, tested < held,
+    dataset <> name, name <> 'default', name <> 'enzymes', dataset_id desc
+"""
+_FORMER_TRAINING = """
+select dataset, count(distinct (tested.entry_id, tested.chain_id))
+from (from dataset_members semi join predicted using (entry_id, chain_id)) as tested
+join dataset_members as former using (sequence)
+join datasets on former.dataset_id = datasets.dataset_id
+where tested.dataset_id = $id and tested.split = 'test' and former.split <> 'test'
+    and former.dataset_id < $id and name = (select name from datasets where dataset_id = $id)
+group by dataset order by dataset
+"""
+
 log = logging.getLogger(__name__)
 
 
@@ -20,29 +47,26 @@ def dataset_for(store: Store, chains: pl.DataFrame, jobs: int | None, on_progres
     return _holding_dataset(store, chains) or _own_dataset(store, chains, jobs, on_progress)
 
 
+def warn_of_former_training(store: Store, dataset_id: int, chains: pl.DataFrame) -> None:
+    """A renewal draws the split again, so a tool may have trained on what is now the test."""
+    former = store.sql(_FORMER_TRAINING, {"id": dataset_id}, predicted=chains)
+    for dataset, count in former.iter_rows():
+        log.warning(
+            f"{count:,} scored test chains were training or validation chains in {dataset}. If the "
+            f"tool was trained on an export of that version, score it with --dataset {dataset}."
+        )
+
+
 def _holding_dataset(store: Store, chains: pl.DataFrame) -> int | None:
     """A dataset that has all these chains as they now are, and half its test split among them."""
-    with store.read() as con:
-        found: int | None = con.value(
-            """
-            select dataset_id
-            from dataset_members as members join datasets using (dataset_id)
-            left join (from predicted join chains using (entry_id, chain_id)) as known
-                using (entry_id, chain_id, sequence)
-            where dataset = name
-            group by dataset_id, name
-            having count(known.entry_id) = ?
-                and 2 * count(known.entry_id) filter (members.split = 'test')
-                    >= count(*) filter (members.split = 'test')
-            order by count(known.entry_id) filter (members.split = 'test')
-                / count(*) filter (members.split = 'test') desc,
-                count(known.entry_id) filter (members.split = 'test') desc,
-                name = 'default' desc, dataset_id desc
-            """,
-            [len(chains)],
-            predicted=chains,
+    fitting = store.sql(_FITTING, {"count": len(chains)}, predicted=chains)
+    if len(fitting) > 1:
+        chosen, *others = fitting["dataset"]
+        log.warning(
+            f"Scoring on {chosen}, but these chains also fit {', '.join(others)}. The split "
+            "decides what counts as test, so name the tool's own with --dataset."
         )
-    return found
+    return fitting["dataset_id"][0] if len(fitting) else None
 
 
 def _own_dataset(

@@ -19,7 +19,7 @@ from dihedb.study.datasets import resolve_dataset
 from dihedb.study.predicted_tables import TORSIONS, examples, is_copy, match_table
 from dihedb.study.relatives import related
 from dihedb.study.runs import CONSTANT, Run, save_run
-from dihedb.study.scored_datasets import CHAIN, dataset_for
+from dihedb.study.scored_datasets import CHAIN, dataset_for, warn_of_former_training
 
 PathLike = str | os.PathLike[str]
 
@@ -62,6 +62,8 @@ def score(
         _warn_unchecked(predictions)
     chains = predictions.select(CHAIN).unique().sort(CHAIN)
     dataset_id = dataset_id or dataset_for(store, chains, jobs, on_progress)
+    if training is None:
+        warn_of_former_training(store, dataset_id, chains)
     leaked = _leaked(store, dataset_id, chains, training, jobs, on_progress)
     if leaked is None and tables:
         leaked = _seen(store, dataset_id, rows)
@@ -74,6 +76,7 @@ def score(
         predictions=predictions.drop("observed"),
         leaked_chains=None if leaked is None else len(leaked),
     )
+    _warn_if_replacing(store, run)
     return _summary(store, save_run(store, run))
 
 
@@ -236,6 +239,21 @@ def _test_chains(store: Store, dataset_id: int, chains: pl.DataFrame) -> pl.Data
         [dataset_id],
         wanted=chains,
     )
+
+
+def _warn_if_replacing(store: Store, run: Run) -> None:
+    """Two tools often give their files one name."""
+    earlier = store.sql(
+        "select unnest(json_extract_string(settings, '$.files[*]')) as file from runs "
+        "where dataset_id = $id and arm = $arm and (torsion = $torsion or 'both' in "
+        "(torsion, $torsion))",
+        {"id": run.dataset_id, "arm": run.arm, "torsion": run.torsion},
+    )["file"]
+    if others := sorted(set(earlier).difference(run.settings["files"])):
+        log.warning(
+            f"This replaces the run {run.arm}, which came from {others[0]}. To keep both, score "
+            "that again with another --name."
+        )
 
 
 def _summary(store: Store, run_id: int) -> pl.DataFrame:

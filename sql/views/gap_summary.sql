@@ -1,18 +1,27 @@
 -- One row per dataset, headline arm and torsion: the mean error on helix and sheet residues of the
 -- test split, and how far that is from the floor. It is what `dihedb report` prints.
 --   floor: Mean difference between two crystal structures in degrees; NULL without pairs.
---   coverage: Residues scored, as a share of the most that any arm of the dataset is scored on.
+--   coverage: Residues scored, as a share of the test split's helix and sheet with that angle.
 create or replace view gap_summary as
-with covered as (
+with known as (
+    select dataset, count(phi) as phi_count, count(psi) as psi_count
+    from dataset_residues
+    inner join datasets using (dataset_id)
+    where dataset_residues.split = 'test' and in_population(label, 'core')
+    group by dataset
+),
+
+covered as (
     select
         dataset,
         arm,
         torsion,
         seeds,
         n,
-        n / max(n) over (partition by dataset, torsion) as coverage,
+        n / if(torsion = 'phi', phi_count, psi_count) as coverage,
         mae
     from arm_scores
+    inner join known using (dataset)
 )
 
 select

@@ -68,6 +68,42 @@ def test_known_errors_come_back_on_the_dataset_that_was_exported(made_up, guess,
     assert made_up.sql("select count(*) from error_deciles where arm = 'tool'").item() == 20
 
 
+def test_of_datasets_that_fit_alike_the_control_is_never_chosen(made_up, guess, score, caplog):
+    made_up.dataset("control", like="mine", labels="by-number")
+    assert score(guess)["dataset"].unique().to_list() == ["mine"]
+    assert "also fit control" in caplog.text
+
+
+def test_a_tools_training_chains_do_not_become_its_test_when_the_dataset_is_renewed(
+    made_up, score, caplog
+):
+    everything = made_up.export("mine").select("id", "position", "aa", phi=-60.0)
+    before = splits(made_up, "mine")
+    dropped = next(entry for entry in before if before[entry] == "train")
+    made_up.dataset("mine", where=f"entry_id != '{dropped}'", split_seed=2)
+    assert score(everything)["dataset"].unique().to_list() == ["mine@1"]
+    assert "training or validation" not in caplog.text
+    moved = [e for e, s in splits(made_up, "mine").items() if s == "test" != before[e]]
+    score(everything, dataset="mine")
+    assert f"{len(moved)} scored test chains were training or validation chains" in caplog.text
+
+
+def test_another_file_of_the_same_name_replaces_the_run_aloud(
+    made_up, guess, score, tmp_path, caplog
+):
+    score(guess)
+    score(guess)
+    assert "replaces" not in caplog.text
+    guess.write_parquet(tmp_path / "tool.parquet")
+    made_up.score(tmp_path / "tool.parquet")
+    assert f"replaces the run tool, which came from {tmp_path / 'tool.csv'}" in caplog.text
+
+
+@pytest.mark.parametrize("cell", ["NA", False, 0])
+def test_a_cell_that_says_no_is_not_seen(guess, score, cell):
+    assert score(guess.with_columns(seen=pl.lit(cell)))["leaked_chains"].is_null().all()
+
+
 def test_scoring_again_replaces_the_run(made_up, guess, score):
     score(guess)
     score(guess.drop("psi"))
@@ -131,6 +167,13 @@ def test_coverage_counts_what_was_left_out(guess, score, caplog):
     assert score(partial)["chains", "coverage"].rows() == [(3, 0.75), (3, 0.375)]
     assert "left out 1 of 4 ids" in caplog.text
     assert "3 of 4 chains" in caplog.text
+
+
+def test_the_summary_knows_how_much_of_a_benchmark_its_only_tool_covers(made_up, score):
+    made_up.dataset("bench", where="entry_id = 'f001m0'", test_only=True)
+    residues = made_up.export("bench").select("id", "position", "aa", phi=-60.0)
+    score(residues.head(15), dataset="bench")
+    assert made_up.report(dataset="bench")["coverage"].item() == 15 / len(residues)
 
 
 def test_training_on_a_relative_is_flagged_in_the_scores(made_up, guess, score, tmp_path):
