@@ -22,6 +22,7 @@ from dihedb.study.recipes import (
     names_origin,
     other_origins,
     select_chains,
+    warn_of_capitals,
 )
 from dihedb.study.relatives import hits_among
 from dihedb.study.runs import add_constant
@@ -55,14 +56,23 @@ def dataset(
     those of the dataset `like`, or else: experimental entries, the depositors' labels, one chain
     per 90% identity, a split by cluster with seed 1. A `test_only` dataset keeps all its chains
     as test chains, and later datasets leave out them and their relatives. If the name is taken
-    by a different dataset, that one lives on as `name@version`.
+    by a different dataset, that one lives on as `name@version`. Given a name alone, an existing
+    dataset keeps its settings and is brought up to date.
     """
     if not NAME.fullmatch(name):
         raise DihedbError(
             f"{name[:120]!r} cannot name a dataset. Use up to 100 letters, digits and . _ + -."
         )
-    recipe = _recipe_of(store, like) if like else READY_MADE.get(name, Recipe())
+    if split == NO_SPLIT:
+        raise DihedbError("a dataset of test chains alone is made with --test-only, not --split.")
+    if like:
+        recipe = _recipe_of(store, like)
+    else:
+        settings = where, origins, labels, split, split_seed, test_only or None, all_chains or None
+        bare = aligner is None and all(setting is None for setting in settings)
+        recipe = _recipe_of(store, name, Recipe()) if bare else READY_MADE.get(name, Recipe())
     if where:
+        warn_of_capitals(where)
         narrows = like and recipe.selection != EVERYTHING
         recipe = replace(
             recipe, selection=f"({recipe.selection}) and ({where})" if narrows else where
@@ -141,6 +151,10 @@ def freeze(
         dataset_id = _insert(con, row | asdict(recipe), members)
     former = f" The former one and its runs are now {name}@{version - 1}." if current else ""
     log.info(f"Made the dataset {name}: {len(members):,} of {len(chains):,} chains.{former}")
+    if current and current["test_only"] and not recipe.test_only:
+        log.warning(f"{name} is no longer --test-only, so later datasets may train on its chains.")
+    if current and current["selection"] != recipe.selection:
+        log.warning(f'Its former selection, "{current["selection"]}", no longer applies.')
     if recipe.split == "hash":
         log.warning("A split by hash puts relatives on both sides: see `dihedb report leakage`.")
     return dataset_id
@@ -190,11 +204,11 @@ def _refuse_name(con: Connection, name: str) -> dict[str, Any]:
     )
 
 
-def _recipe_of(store: Store, name: str) -> Recipe:
+def _recipe_of(store: Store, name: str, otherwise: Recipe | None = None) -> Recipe:
     with store.read() as con:
         row = _find(con, name)
-        if not row and name in READY_MADE:
-            return READY_MADE[name]
+        if not row and (recipe := READY_MADE.get(name, otherwise)):
+            return recipe
         row = row or _refuse_name(con, name)
     return Recipe(**{field.name: row[field.name] for field in fields(Recipe)})
 

@@ -1,5 +1,6 @@
 """What a dataset is made from: its settings, the chains that they select, and why too few do."""
 
+import logging
 import re
 import shlex
 from collections.abc import Sequence
@@ -16,6 +17,10 @@ LABELS = ("deposited", "dssp", "by-number")
 SPLITS = ("cluster", "date", "hash")
 NO_SPLIT = "none"
 EVERYTHING = "true"
+
+_IDS = re.compile(r"\bentry_id\s*(?:(?:!?=|<>)\s*('[^']*')|(?:not\s+)?in\s*([(\[][^)\]]*))", re.I)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,13 @@ READY_MADE = {
 def names_origin(where: str) -> bool:
     """Whether a condition itself says which origins it wants."""
     return bool(re.search(r"\borigin\b", re.sub("'[^']*'", "", where), re.IGNORECASE))
+
+
+def warn_of_capitals(where: str) -> None:
+    """Papers list ids in capitals, and such an id would drop out of a benchmark unnoticed."""
+    ids = re.findall("'[^']*'", " ".join(map("".join, _IDS.findall(where))))
+    if wrong := [name for name in ids if name != name.lower()]:
+        log.warning(f"Entry ids are lower case, so {wrong[0]} is none: write {wrong[0].lower()}.")
 
 
 def select_chains(store: Store, selection: str) -> pl.DataFrame:

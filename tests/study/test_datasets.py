@@ -11,7 +11,7 @@ import pytest
 import dihedb
 from dihedb.errors import DihedbError
 from dihedb.study.datasets import resolve_dataset
-from dihedb.study.relatives import hits_among
+from dihedb.study.relatives import hits_among, related
 from dihedb.study.splitting import draw_splits
 from tests.sequences.families import families, mutate, protein
 from tests.study.made_up import add_entries, splits
@@ -110,6 +110,40 @@ def test_a_benchmark_and_its_relatives_stay_out_of_later_datasets(made_up):
     assert splits(made_up, "bench") == {"f001m0": "test", "f002m0": "test"}
     left_out = splits(made_up, "default@1").keys() - splits(made_up, "default").keys()
     assert left_out == {"f001m0", "f001m1", "f002m0", "f002m1", "f002m2"}
+
+
+def test_a_name_alone_keeps_a_benchmark_and_lifting_it_is_said_aloud(made_up, caplog):
+    made_up.dataset("bench", where="entry_id = 'f001m0'", test_only=True)
+    assert made_up.dataset("bench")["dataset", "split", "chains"].rows() == [("bench", "test", 1)]
+    made_up.dataset("bench", split="cluster")
+    assert "no longer --test-only" in caplog.text
+    assert "\"entry_id = 'f001m0'\", no longer applies" in caplog.text
+
+
+def test_an_id_in_capitals_does_not_drop_out_of_a_benchmark_unnoticed(made_up, caplog):
+    made_up.dataset("bench", where="entry_id in ('f001m0') and chain_id = 'A'", test_only=True)
+    assert "lower case" not in caplog.text
+    made_up.dataset("bench", where="entry_id in ('f001m0', 'F002M0')", test_only=True)
+    assert "write 'f002m0'" in caplog.text
+
+
+def test_only_a_benchmark_can_do_without_a_training_split(made_up):
+    with pytest.raises(DihedbError, match="--test-only"):
+        made_up.dataset("default", split="none")
+
+
+@pytest.mark.parametrize(
+    ("identity", "coverage", "expected"), [(0.3, 0.5, True), (0.299, 1, False), (1, 0.499, False)]
+)
+def test_the_leakage_view_and_the_search_draw_one_line(made_up, identity, coverage, expected):
+    made_up.dataset("mine", split="hash")
+    change = "update sequence_hits set identity = ?, coverage_a = ?, coverage_b = 0"
+    made_up.sql(change, [identity, coverage], write=True)
+    split = splits(made_up, "mine")
+    test, train = ([FAMILIES[e] for e in split if split[e] == s] for s in ("test", "train"))
+    found = sum(relative is not None for relative in related(test, train, made_up))
+    assert found == made_up.sql("select leaked_chains from leakage_summary").item()
+    assert (found > 0) == expected
 
 
 def test_default_is_renewed_only_when_its_chains_change_and_keeps_its_settings(made_up):
