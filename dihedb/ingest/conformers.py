@@ -59,7 +59,8 @@ def group_atoms(structure: gemmi.Structure) -> Residues:
     points[:-1] = flat.pos
     residue_names, atom_names = _words(flat.residue_names), _words(flat.atom_names)
     labels = flat.altlocs.view(np.uint8).copy()
-    identity = (part << 40) + (flat.resnums.astype(np.int64) << 8) + flat.icodes
+    numbers: NDArray[np.int64] = (flat.resnums.astype(np.int64) << 8) + flat.icodes
+    identity = np.add(part << 40, numbers, dtype=np.int64)
 
     starts, rank, slot = _find_residues(identity, part, residue_names, atom_names, labels)
     chosen = _choose_conformers(starts, slot, labels, flat.occ.copy())
@@ -87,7 +88,7 @@ def group_atoms(structure: gemmi.Structure) -> Residues:
     )
 
 
-def _words(names: NDArray[np.int8]) -> NDArray[np.int64]:
+def _words(names: object) -> NDArray[np.int64]:
     """(n, 8) characters as one upper-case integer each, which compares in one step."""
     words = np.ascontiguousarray(names).view(np.int64)[:, 0]
     upper: NDArray[np.int64] = words & ~((words & _UPPER_CASE_BIT) >> 1)

@@ -1,5 +1,6 @@
 """From a file of any name to gemmi's Structure, mending what would make gemmi lose atoms."""
 
+import gzip
 import io
 import re
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from dihedb.ingest.skips import CANNOT_OPEN, Unusable
 MAX_BYTES = 512 * 2**20  # decompressed; the HIV capsid 3j3q, with 2.4 million atoms, takes half
 MAX_ATOMS = 5_000_000
 _BLOCK = 2**20
+_GzipFile: type[gzip.GzipFile] = gzip_ng.GzipFile
 
 _CIF_START = re.compile(rb"(?:\s|#[^\n]*+)*+data_", re.I)
 _FIRST_ATOM = re.compile(rb"\n(?:ATOM|HETATM|atom|hetatm)[ \d]")
@@ -47,8 +49,8 @@ def read_bytes(path: Path) -> bytes:
     """The file's text, decompressed, as UTF-8 with line feeds."""
     try:
         with path.open("rb") as file:
-            data = _bounded(gzip_ng.GzipFile(fileobj=file) if _is_gzip(file) else file)
-    except (EOFError, zlib_ng.error, gzip_ng.BadGzipFile) as error:
+            data = _bounded(_GzipFile(fileobj=file) if _is_gzip(file) else file)
+    except (EOFError, zlib_ng.error, gzip_ng.BadGzipFile) as error:  # type: ignore[misc]
         raise Unusable("damaged gzip file", f"{error}. Download or copy it again.") from error
     except OSError as error:
         raise Unusable(CANNOT_OPEN, error.strerror or str(error)) from error

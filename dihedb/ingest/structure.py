@@ -42,7 +42,7 @@ class Chain:
 
     @property
     def observed(self) -> NDArray[np.bool_]:
-        return self.residue != MISSING
+        return np.not_equal(self.residue, MISSING)
 
 
 class Model:
@@ -80,17 +80,17 @@ class Model:
 
     def _entities_by_key(self) -> dict[str, tuple[str, list[str]]]:
         """Entity id and declared residue names: by label chain in mmCIF, by chain id in PDB."""
-        found = {}
+        found: dict[str, tuple[str, list[str]]] = {}
         for entity in self._structure.entities:
             described = (entity.name, entity.full_sequence)
             found |= dict.fromkeys(entity.subchains if self._mmcif else [entity.name], described)
         return found
 
     def _record(self, residue: int) -> gemmi.Residue:
-        return self._parts[self.residues.part[residue]][int(self.residues.rank[residue])]
+        return self._parts[int(self.residues.part[residue])][int(self.residues.rank[residue])]
 
     def _author_chain(self, residue: int) -> str:
-        return self._parts[self.residues.part[residue]].name
+        return self._parts[int(self.residues.part[residue])].name
 
     def _entity(self, residue: int) -> tuple[str | None, list[str]]:
         key = self._record(residue).subchain if self._mmcif else self._author_chain(residue)
@@ -154,7 +154,7 @@ class Model:
         if not member.any():
             return rows[:0]
         common = np.array([gemmi.find_tabulated_residue(n).is_standard() for n in self.names])
-        return rows[member | (listed & ~common[self.name_index[rows]])]
+        return np.compress(member | (listed & ~common[self.name_index[rows]]), rows)
 
     def _continues(self, pieces: list[Indices], piece: Indices) -> bool:
         """Whether `piece` is more of the chain so far, or another chain under the same id."""

@@ -40,7 +40,8 @@ class Connection:
 
         with self._naming(frames):
             rows = self.raw.sql(query, params=params)
-            return pl.DataFrame() if rows is None else rows.pl()
+            frame: pl.DataFrame = pl.DataFrame() if rows is None else rows.pl()
+            return frame
 
     def rows(
         self, query: str, params: Parameters = None, **frames: pl.DataFrame

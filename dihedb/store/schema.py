@@ -13,7 +13,7 @@ from pathlib import Path
 
 import duckdb
 
-import dihedb.sql
+import dihedb.sql  # type: ignore[import-not-found]  # sql/, which packaging maps to this name
 from dihedb.errors import DihedbError
 from dihedb.store.connection import Connection, literal, quote
 from dihedb.version import VERSION
