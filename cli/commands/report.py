@@ -51,6 +51,8 @@ def report(
             database.html(html, dataset=dataset, figures=figures, on_progress=advance)
         note(f"Wrote {' and '.join(str(path) for path in (html, figures) if path)}.")
     elif listing:
+        if name or entry or dataset or plot:
+            raise dihedb.DihedbError("--list shows every view: add only --format and --output.")
         _list(database, format, output)
     else:
         _rows(database, name, dataset, entry, plot, format, output)

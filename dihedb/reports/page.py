@@ -83,6 +83,8 @@ def _page(store: Store, asked: str | None, folder: Path | None, on_progress: Pro
         if asked is not None:
             check_dataset(con, asked)
         main = asked or next(iter(datasets_by_interest(con)), None)
+        summary.hold_floor(con)
+        floor = con.frame("from floor_strata")
         overview = _overview(con, main)
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
@@ -91,6 +93,7 @@ def _page(store: Store, asked: str | None, folder: Path | None, on_progress: Pro
     for done, section in enumerate(SECTIONS):
         on_progress("Writing the report", done, len(SECTIONS))
         with store.read() as con:  # let go of before drawing, so that a study can go on writing
+            summary.hold_floor(con, "known", known=floor)
             dataset = asked or _dataset_for(con, section, main)
             ask = functools.cache(con.frame)
             filled = [_fill(con, ask, block, dataset) for block in section.blocks]
@@ -141,7 +144,7 @@ def _fill(
     comments: dict[str, str] = dict(
         con.rows(
             "select column_name, comment from duckdb_columns() where table_name in ? "
-            "order by list_position(?, table_name) desc",
+            "and database_name = current_database() order by list_position(?, table_name) desc",
             [read, read],
         )
     )

@@ -1,12 +1,17 @@
 """The database's main findings in words, for the terminal and for the top of the page."""
 
+from __future__ import annotations
+
 import textwrap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dihedb.reports.advice import advice
 from dihedb.reports.tables import check_dataset, datasets_by_interest
 from dihedb.store.connection import Connection
 from dihedb.store.formats import printable
+
+if TYPE_CHECKING:
+    import polars as pl
 
 WIDTH = 80
 MOST_DATASETS = 3
@@ -28,6 +33,11 @@ def records(con: Connection, query: str, *params: object) -> list[Row]:
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
+def hold_floor(con: Connection, source: str = "floor_strata", **frames: pl.DataFrame) -> None:
+    """Keep the floor's rows for this connection: views read a temporary namesake first."""
+    con.execute(f"create temporary table if not exists floor_strata as from {source}", **frames)
+
+
 def count(n: int, noun: str, plural: str = "") -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
@@ -38,6 +48,7 @@ def summary_text(con: Connection, dataset: str | None = None) -> str:
         check_dataset(con, dataset)
     if not con.value("select entries + runs from database_contents"):
         return "The database is empty. Add structures with `dihedb ingest PATH` or `dihedb demo`."
+    hold_floor(con)
     gaps = records(con, "from gap_summary")
     scored = {row["dataset"] for row in gaps if row["kind"] != "constant"}
     shown = [dataset] if dataset else [d for d in datasets_by_interest(con) if d in scored]

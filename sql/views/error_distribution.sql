@@ -1,5 +1,6 @@
 -- One row per dataset, headline arm, torsion and whole degree that occurs: the distribution of
 -- errors on helix and sheet residues of the test split, with seeds pooled.
+--   torsion: phi or psi.
 --   degrees: An error, rounded up.
 --   within: The share of residues with that error or less, from 0 to 1.
 create or replace view error_distribution as

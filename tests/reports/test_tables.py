@@ -12,6 +12,7 @@ from dihedb.cli.main import COMMANDS
 import dihedb
 from dihedb.reports.advice import advice
 from dihedb.reports.entry_plot import entry_figure
+from dihedb.reports.summary import hold_floor
 from dihedb.study.runs import load_run
 from tests.reports.made_up_runs import add_run
 from tests.study.toy_dataset import add_toy_dataset
@@ -47,6 +48,13 @@ def test_a_dataset_is_picked_out_by_name_by_id_or_through_its_runs(db, residues)
     assert len(db.report("run_scores", dataset="toy")) == len(db.report("run_scores")) > 0
 
 
+def test_views_read_a_held_floor_in_place_of_computing_it_again(db):
+    with db.read() as con:
+        hold_floor(con, "(select * replace (77.0 as mean) from floor_strata)")
+        assert con.rows("select distinct mean from headline_floor") == [(77,)]
+    assert db.report("headline_floor")["mean"].max() < 77
+
+
 def test_each_mistake_names_the_way_out(db, residues, cli, tmp_path):
     for arguments, message in [
         (["flor_gap"], "Did you mean floor_gap"),
@@ -60,6 +68,7 @@ def test_each_mistake_names_the_way_out(db, residues, cli, tmp_path):
         (["1hel", "--plot", tmp_path / "x.jpg"], ".png, .svg or .pdf"),
         (["scores", "--html", tmp_path / "x.html"], "add only --dataset"),
         (["--html", tmp_path / "absent" / "x.html"], "no folder"),
+        (["scores", "--list"], "add only --format"),
         (["--html", db.path], "is the database"),
         (["--figures", db.path], "not a folder"),
     ]:
