@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from dihedb.accelerate import exact_kernel
 
-PEPTIDE_BOND_MAX = 2.0  # Å; a real C–N bond is 1.33, a one-residue gap over 2.5
+BOND_MAX = 2.0  # Å in the backbone; a real C–N bond is 1.33, a one-residue gap over 2.5
 
 N, CA, C, O, CB = range(5)  # noqa: E741
 
@@ -15,35 +15,35 @@ N, CA, C, O, CB = range(5)  # noqa: E741
 def backbone_dihedrals(atoms: NDArray[np.floating]) -> NDArray[np.float64]:
     """(residues, 3) φ, ψ and ω for (residues, ≥3, 3) coordinates that start with N, CA, C.
 
-    ω belongs to the peptide bond before the residue. An angle that would span a chain break is
-    NaN. Breaks are judged by distance, because numbering can skip across an intact bond.
+    ω belongs to the peptide bond before the residue. An angle whose atoms are not bonded in a row
+    is NaN: across a chain break, or in a residue such as statine that has more between CA and C.
+    Distance judges that, because numbering can skip across an intact bond.
     """
-    points = np.ascontiguousarray(atoms[:, :3], np.float64)
-    angles = np.full((len(points), 3), np.nan)
+    points = np.ascontiguousarray(atoms[:, :3], np.float64).reshape(-1, 3)
+    angles = np.full((len(atoms), 3), np.nan)
     # Along N, CA, C, N, CA, C… successive torsions are ψ(i), ω(i+1), φ(i+1).
-    starts = np.arange(max(0, 3 * len(points) - 3))
-    along = dihedrals(points.reshape(-1, 3), starts[:, None] + np.arange(4)).reshape(-1, 3)
-    along[~peptide_bonds(points)] = np.nan
-    angles[:-1, 1], angles[1:, 2], angles[1:, 0] = along.T
+    quartets = np.add.outer(np.arange(len(points) - 3), np.arange(4))
+    along = dihedrals(points, quartets, BOND_MAX)
+    angles[:-1, 1], angles[1:, 2], angles[1:, 0] = along[0::3], along[1::3], along[2::3]
     return angles
 
 
 def peptide_bonds(atoms: NDArray[np.floating]) -> NDArray[np.bool_]:
     """(residues − 1,) whether each residue's C is bonded to the next one's N."""
-    return closer_than(atoms[:-1, C], atoms[1:, N], PEPTIDE_BOND_MAX)
-
-
-def closer_than(
-    a: NDArray[np.floating], b: NDArray[np.floating], limit: float
-) -> NDArray[np.bool_]:
-    """For (n, 3) points; false where one is missing."""
-    step = a - b
-    close: NDArray[np.bool_] = np.einsum("ij,ij->i", step, step) < limit * limit
-    return close
+    step = atoms[:-1, C] - atoms[1:, N]
+    return np.less(np.square(step) @ np.ones(3), BOND_MAX**2)
 
 
 @exact_kernel
-def dihedrals(points: NDArray[np.float64], quartets: NDArray[np.int64]) -> NDArray[np.float64]:
+def squared_distance(points: NDArray[np.float64], a: int, b: int) -> float:
+    x, y, z = _step(points, a, b)
+    return x * x + y * y + z * z
+
+
+@exact_kernel
+def dihedrals(
+    points: NDArray[np.float64], quartets: NDArray[np.int64], longest_bond: float
+) -> NDArray[np.float64]:
     """The torsion of each row of four indices into (n, 3) points; NaN if it has none."""
     angles = np.empty(len(quartets))
     for row in range(len(quartets)):
@@ -53,9 +53,12 @@ def dihedrals(points: NDArray[np.float64], quartets: NDArray[np.int64]) -> NDArr
         wx, wy, wz = _step(points, c, d)
         px, py, pz = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
         qx, qy, qz = vy * wz - vz * wy, vz * wx - vx * wz, vx * wy - vy * wx
-        sine = math.sqrt(vx * vx + vy * vy + vz * vz) * (ux * qx + uy * qy + uz * qz)
+        axis = vx * vx + vy * vy + vz * vz
+        longest = max(ux * ux + uy * uy + uz * uz, axis, wx * wx + wy * wy + wz * wz)
+        sine = math.sqrt(axis) * (ux * qx + uy * qy + uz * qz)
         cosine = px * qx + py * qy + pz * qz
-        if sine * sine + cosine * cosine > 0:  # neither NaN nor three atoms on a line
+        # The sum is positive unless an atom is missing or three lie on a line.
+        if longest < longest_bond * longest_bond and sine * sine + cosine * cosine > 0:
             angle = math.degrees(math.atan2(sine, cosine))
             angles[row] = 180.0 if angle <= -180.0 else angle
         else:

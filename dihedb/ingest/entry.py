@@ -162,7 +162,9 @@ def _identities(model: Model, chains: list[Chain], protein: _Protein) -> Columns
 
 def _side_chain_angles(model: Model, protein: _Protein) -> Columns:
     quartets = protein.slots[:, [N, CA, CB, GAMMA, CA, CB, GAMMA, DELTA]].reshape(-1, 4)
-    chi = dihedrals(model.residues.points, np.ascontiguousarray(quartets)).astype(np.float32)
+    chi = dihedrals(model.residues.points, np.ascontiguousarray(quartets), np.inf).astype(
+        np.float32
+    )
     return {"chi1": chi[0::2], "chi2": chi[1::2]}
 
 

@@ -10,8 +10,9 @@ import gemmi
 import numpy as np
 from numpy.typing import NDArray
 
+from dihedb.accelerate import exact_kernel
 from dihedb.errors import DihedbError
-from dihedb.geometry.dihedrals import CA, C, N, closer_than, peptide_bonds
+from dihedb.geometry.dihedrals import BOND_MAX, CA, C, N, squared_distance
 from dihedb.ingest import components
 from dihedb.ingest.conformers import MISSING, OXT, SLOTS, Residues, group_atoms
 from dihedb.ingest.parsing import Parsed, parse, read_bytes
@@ -97,15 +98,8 @@ class Model:
         return self._entities.get(key, (None, []))
 
     def _links(self, members: Indices) -> NDArray[np.bool_]:
-        atoms = self.residues.points[self.residues.slots[members, :3]]
-        incomplete = np.isnan(atoms[:-1, C, 0] + atoms[1:, N, 0])
-        linked = peptide_bonds(atoms)
-        if incomplete.any():
-            near = closer_than(atoms[:-1, CA], atoms[1:, CA], CA_STEP_MAX)
-            numbered = np.diff(self.residues.number[members]) == 1
-            unplaced = np.isnan(atoms[:-1, CA, 0] + atoms[1:, CA, 0])
-            linked |= incomplete & (near | (unplaced & numbered))
-        return linked
+        residues = self.residues
+        return _linked(residues.points, residues.slots, residues.number, members)
 
     def _polymers(self) -> list[Indices]:
         """The residues of each protein chain. TER and chain ids are evidence, bonds are proof."""
@@ -148,6 +142,8 @@ class Model:
         # After the chain's TER come HETATM records, or free amino acids written as ATOM.
         if not first and (residues.slots[rows[certain], OXT] != MISSING).all():
             return rows[:0]
+        if certain.all():
+            return rows
         # A free amino acid is a ligand; a modified one or a cap is bonded, or is in SEQRES.
         bonds = self._links(rows) & amino_acid[:-1] & amino_acid[1:]
         member = certain | np.append(bonds, False) | np.append(False, bonds)
@@ -233,6 +229,23 @@ class Model:
         return next(
             n for n in itertools.chain([segment or name], numbered) if n not in taken | {name}
         )
+
+
+@exact_kernel
+def _linked(
+    points: NDArray[np.float64], slots: Indices, numbers: NDArray[np.int32], members: Indices
+) -> NDArray[np.bool_]:
+    """Whether each member is joined to the next, by the best evidence that their atoms allow."""
+    linked = np.empty(len(members) - 1, np.bool_)
+    for i in range(len(linked)):
+        a, b = members[i], members[i + 1]
+        if slots[a, C] != MISSING and slots[b, N] != MISSING:
+            linked[i] = squared_distance(points, slots[a, C], slots[b, N]) < BOND_MAX**2
+        elif slots[a, CA] != MISSING and slots[b, CA] != MISSING:
+            linked[i] = squared_distance(points, slots[a, CA], slots[b, CA]) < CA_STEP_MAX**2
+        else:
+            linked[i] = numbers[b] == numbers[a] + 1
+    return linked
 
 
 def _as_amino_acids(kinds: Letters) -> Letters:

@@ -10,18 +10,6 @@ create table dihedb_format (
     definitions varchar [] not null
 );
 
--- One row per file that ingest has seen, so that an unchanged one is not read again.
---   path: Absolute path of the file.
---   size_bytes: Size when it was read.
---   modified_ns: Modification time when it was read.
---   entry_id: The entry that the file claims to be; NULL for a table or an unreadable file.
-create table files (
-    path varchar not null,
-    size_bytes bigint not null,
-    modified_ns bigint not null,
-    entry_id varchar
-);
-
 -- One row per entry: a structure file's first model, or one id of a residue table.
 --   entry_id: Lower case; the file's stem where it has no id.
 --   origin: experimental, predicted, simulation, unknown or table.
@@ -211,4 +199,16 @@ create table skipped (
     chain_id varchar,
     reason varchar not null,
     detail varchar
+);
+
+-- One row per file that ingest has seen, so that an unchanged one is not read again.
+--   path: Absolute path of the file.
+--   size_bytes: Size when it was read.
+--   modified_ns: Modification time when it was read.
+--   entry_id: The entry that the file claims to be; NULL for a table or an unreadable file.
+create table files (
+    path varchar not null,
+    size_bytes bigint not null,
+    modified_ns bigint not null,
+    entry_id varchar
 );

@@ -320,3 +320,12 @@ def test_a_predicted_models_b_column_is_plddt(read, scale):
 def test_a_d_amino_acid_does_not_pass_for_its_parent(read):
     residues = read([line.replace("ALA", "DAL") for line in LYSOZYME])["residues"]
     assert residues.filter(residue_name="DAL")["aa"].to_list() == ["X"] * 12
+
+
+def test_no_psi_where_ca_is_not_bonded_to_c(read):
+    """As in statine, whose atoms have an α-amino acid's names."""
+    ca, cb = (next(x for x in LYSOZYME if x[12:26] == f" {a:3} LYS A   1") for a in ("CA", "CB"))
+    frames = read([put(ca, 31, cb[30:54]) if line == ca else line for line in LYSOZYME])
+    assert undefined(frames, "psi") == [1, 129]
+    assert undefined(frames, "omega") == [1, 2]
+    assert undefined(frames, "phi") == [1]
