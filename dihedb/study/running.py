@@ -14,6 +14,7 @@ from dihedb.errors import DihedbError
 from dihedb.models.blas import one_blas_thread
 from dihedb.models.code import Codes
 from dihedb.parallel import Progress, Workers
+from dihedb.store.connection import Connection
 from dihedb.store.store import Store
 from dihedb.study.arms import ARMS
 from dihedb.study.jobs import Job, JobKey, StopSignal, load_residues
@@ -43,6 +44,7 @@ def run_waves(
     planned = [job for wave in waves for job in wave]
     with store.read() as con:
         finished = finished_runs(con, dataset_id, planned)
+        leaked = _leaked_chains(con, dataset_id)
     if finished:
         log.info("%d of %d runs are finished already", len(finished), len(planned))
     if len(finished) == len(planned):
@@ -72,13 +74,33 @@ def run_waves(
             with _Saver(store, finished) as saver:
                 for job, result in workers.run(_train, due, residues):
                     if isinstance(result, Run):
-                        saver.add(result)
+                        saver.add(replace(result, leaked_chains=result.leaked_chains or leaked))
                     else:
                         on_failure(job, result)
                     done += 1
                     on_progress("Training", done, len(planned))
     if not finished:
         raise DihedbError(f"no arm could be trained: {next(iter(failures.values()))}")
+
+
+def _leaked_chains(con: Connection, dataset_id: int) -> int | None:
+    """Test chains with a relative in training, which a split by cluster cannot have."""
+    name = con.value(
+        "select dataset from datasets where dataset_id = ? and split <> 'cluster'", [dataset_id]
+    )
+    if name is None:
+        return None
+    leaked: int | None = con.value(
+        "select leaked_chains from leakage_summary where dataset = ?", [name]
+    )
+    if leaked:
+        log.warning(
+            "%d test chains of %s have a relative in training, so its errors flatter the models. "
+            "See `dihedb report leakage`, or split by cluster.",
+            leaked,
+            name,
+        )
+    return leaked
 
 
 class _Saver:

@@ -8,7 +8,8 @@ from typing import Any
 import polars as pl
 
 from dihedb.errors import DihedbError
-from dihedb.store.store import Connection, Store
+from dihedb.store.connection import Connection
+from dihedb.store.store import Store
 from dihedb.study.summaries import SUMMARY_TABLES, summarise
 from dihedb.version import VERSION
 
@@ -123,8 +124,9 @@ def read_run(con: Connection, run_id: int) -> Run:
             "`dihedb report scores` lists the runs; `dihedb train ARM` renews an arm."
         )
     row = found.row(0, named=True)
-    needs = tuple(read_run(con, needed) for needed in row["needs"] or ())
-    return Run(**row | {"settings": json.loads(row["settings"]), "needs": needs})
+    row["needs"] = tuple(read_run(con, needed) for needed in row["needs"] or ())
+    row["settings"] = json.loads(row["settings"])
+    return Run(**row)
 
 
 def settings_json(settings: Mapping[str, Any]) -> str:

@@ -8,7 +8,7 @@
 --   version: The version of dihedb that made it.
 --   weight_count: How many weights it has.
 --   best_epoch: The epoch whose weights were kept; 0 is the start.
---   leaked_chains: Test chains known to be related to what it was trained on elsewhere.
+--   leaked_chains: Test chains known to be related to what it was trained on.
 --   needs: The runs that it builds on: an ensemble's members, or a first stage.
 create table runs (
     run_id integer not null,

@@ -1,6 +1,7 @@
 -- One row per ordered pair of arms and torsions: model_correlations as means over seeds. An arm
 -- beside itself gives the ceiling, the correlation between two of its seeds.
 --   comparisons: Ordered pairs of runs behind the row.
+--   torsion: phi or psi.
 create or replace view arm_correlations as
 select
     dataset,

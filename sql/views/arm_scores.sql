@@ -4,6 +4,7 @@
 --   mae_min: The least mean error of any seed, in degrees.
 --   mae_max: The greatest.
 --   first_run_id: The arm's earliest run, which gives the rows their order.
+--   torsion: phi or psi.
 create or replace view arm_scores as
 select
     dataset,

@@ -4,6 +4,7 @@
 --   vs_base: mae − base_mae, so that a gain is negative.
 --   helix_vs_base: The same on helix.
 --   sheet_vs_base: The same on sheet.
+--   torsion: phi or psi.
 create or replace view base_differences as
 with bases as (
     select

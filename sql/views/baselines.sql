@@ -1,4 +1,5 @@
 -- One row per dataset, arm and torsion: the model beside its controls (the paper's Table 1).
+--   torsion: phi or psi.
 create or replace view baselines as
 select
     dataset,

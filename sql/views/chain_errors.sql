@@ -1,5 +1,6 @@
 -- One row per dataset, arm, torsion and test chain: its error on helix and sheet, as a mean over
 -- seeds.
+--   torsion: phi or psi.
 create or replace view chain_errors as
 select
     dataset,

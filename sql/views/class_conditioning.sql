@@ -1,4 +1,5 @@
 -- One row per dataset, arm and torsion: what the true class is worth (the paper's Table 5).
+--   torsion: phi or psi.
 create or replace view class_conditioning as
 select
     dataset,

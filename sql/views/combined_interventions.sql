@@ -1,5 +1,6 @@
 -- One row per dataset, arm and torsion: the head, recurrence and both (the paper's Table 4).
 --   seed_maes: The mean error in degrees of each seed, in the order of the seeds.
+--   torsion: phi or psi.
 create or replace view combined_interventions as
 with seeded as (
     select dataset, arm, torsion, string_agg(printf('%.2f', mae), ' / ' order by seed) as seed_maes

@@ -6,6 +6,7 @@
 --   other_torsion: Its torsion.
 --   other_footprint: Its footprint.
 --   differs: What sets them apart: arm, seed or torsion.
+--   torsion: phi or psi.
 create or replace view comparable_runs as
 with paired as (
     select

@@ -3,6 +3,7 @@
 --   error_share: The decile's share of the run's total error, from 0 to 1.
 --   sheet_share: The share of its residues that are sheet.
 --   other_basin_share: The share predicted nearer the other class's basin than their own class's.
+--   torsion: phi or psi.
 create or replace view error_deciles as
 select
     run_id,

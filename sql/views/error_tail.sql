@@ -5,6 +5,7 @@
 --   error_share: The worst decile's share of the total error, from 0 to 1.
 --   other_basin_share: The share of it that is predicted into the other class's basin.
 --   sheet_to_helix: How many times likelier a sheet residue is to be in it than a helix residue.
+--   torsion: phi or psi.
 create or replace view error_tail as
 with rates as (
     select

@@ -3,10 +3,12 @@
 --   statistic: mean, median or p90.
 --   floor: That statistic of the difference between two structures, in degrees; NULL without pairs.
 --   model: That statistic of the arm's error in degrees, as a mean over seeds.
---   constant: The same for the best constant; NULL without a training split.
+--   constant: The same for the best constant, on the residues that the arm is scored on; NULL
+--     without a training split, and but for the mean if the arm leaves residues out.
 --   ratio: model ÷ floor.
 --   captured: The share of the way from the constant down to the floor that the arm goes.
 --   stratum: The pairs behind the floor: independent, or all pairs if under ten proteins are that.
+--   torsion: phi or psi.
 create or replace view floor_gap as
 with models as (
     select
@@ -15,6 +17,7 @@ with models as (
         torsion,
         leaked_chains,
         first_run_id,
+        n,
         unnest(['mean', 'median', 'p90']) as statistic,
         unnest([mae, median, p90]) as model
     from arm_scores
@@ -29,13 +32,30 @@ floors as (
     from headline_floor
 ),
 
+-- Some chains are far easier than others, so the constant must face the same ones.
+matched as (
+    select own.run_id as first_run_id, own.torsion, resampled.mae as matched_constant
+    from run_footprints as own
+    inner join runs on own.dataset_id = runs.dataset_id and runs.arm = 'constant'
+    inner join run_resamples as resampled
+        on
+            runs.run_id = resampled.run_id
+            and own.torsion = resampled.torsion
+            and own.footprint = resampled.footprint
+),
+
 placed as (
     select
         *,
-        max(if(arm = 'constant', model, null))
-            over (partition by dataset, torsion, statistic) as constant
+        case
+            when n = max(if(arm = 'constant', n, null)) over alike
+                then max(if(arm = 'constant', model, null)) over alike
+            when statistic = 'mean' then matched_constant
+        end as constant
     from models
     left join floors using (torsion, statistic)
+    left join matched using (first_run_id, torsion)
+    window alike as (partition by dataset, torsion, statistic)
 )
 
 select

@@ -11,6 +11,8 @@
 --   losses: Seeds on which it has the higher.
 --   sign_p: Two-sided p value of the sign test over seeds.
 --   sign_p_both: The same over the seeds of φ and ψ together, as in the paper.
+--   torsion: phi or psi.
+--   mae: The arm's mean error in degrees.
 create or replace view matched_differences as
 with matched as (
     select

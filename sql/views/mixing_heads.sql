@@ -1,4 +1,5 @@
 -- One row per dataset, arm and torsion: heads that mix the final logits (the paper's Table 2).
+--   torsion: phi or psi.
 create or replace view mixing_heads as
 select
     dataset,

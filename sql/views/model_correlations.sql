@@ -1,5 +1,6 @@
 -- One row per ordered pair of runs that differ only in arm, seed or torsion: whether they fail on
 -- the same helix and sheet residues of the test split.
+--   torsion: phi or psi.
 create or replace view model_correlations as
 select
     dataset,

@@ -1,4 +1,5 @@
 -- One row per dataset, arm and torsion: what the true β partner is worth (the paper's Table 8).
+--   torsion: phi or psi.
 create or replace view partner_oracle as
 select
     dataset,

@@ -1,5 +1,6 @@
 -- One row per run and torsion that is scored on test cores.
 --   footprint: Checksum of which residues are scored; equal for runs that cover the same ones.
+--   torsion: phi or psi.
 create or replace view run_footprints as
 select
     run_id,

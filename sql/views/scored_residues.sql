@@ -1,6 +1,7 @@
 -- One row per run, torsion and scored residue: the angle predictions, with their errors.
 --   error: Absolute circular error in degrees.
 --   test_core: Whether it is a helix or sheet residue of the test split, the paper's population.
+--   torsion: phi or psi.
 create or replace view scored_residues as
 select
     * exclude (predicted_label),

@@ -1,4 +1,5 @@
 -- One row per run, torsion, split and population: how far predicted angles are from observed ones.
+--   torsion: phi or psi.
 create or replace view scores as
 select
     run_id,

@@ -3,6 +3,7 @@
 --   sheet_mae: Mean error in degrees on sheet.
 --   validation_mae: Mean error in degrees on helix and sheet of the validation split.
 --   validation_nll: The least validation loss of any epoch, for a run of one network.
+--   torsion: phi or psi.
 create or replace view test_errors as
 with others as (
     select

@@ -1,4 +1,5 @@
 -- One row per dataset, arm and torsion: the interventions of the paper's "What Does Not Help".
+--   torsion: phi or psi.
 create or replace view what_does_not_help as
 select
     dataset,

@@ -255,3 +255,10 @@ def test_predict_writes_what_score_reads(made_up, cli, tmp_path):
     # No angle is predicted past a chain's ends, where these made-up chains have one.
     assert set(made_up.score(tmp_path / "ours.csv")["coverage"]) == {59 / 60}
     assert made_up.sql("select count(expected_error) from predictions").item() > 0
+
+
+def test_a_tool_that_skips_residues_meets_the_constant_on_its_own(made_up, guess, score):
+    angle = made_up.sql("select angle from constants where (torsion, population) = ('phi', 'core')")
+    score(guess.select("id", "position", "aa", phi=angle.item()).filter(pl.col("position") < 9))
+    gap = made_up.sql("from floor_gap where arm = 'tool' order by statistic")
+    assert gap["constant"].to_list() == [pytest.approx(gap["model"][0], abs=1e-3), None, None]

@@ -11,6 +11,7 @@ from dihedb.study import networks
 from dihedb.study.arms import ARMS
 from dihedb.study.jobs import StopSignal
 from dihedb.study.stored import find_runs, predict_from_runs
+from tests.study.made_up import add_entries
 from tests.study.toy_dataset import FAST, add_toy_dataset
 
 VARIED = ":batch_chains=4,learning_rate=0.02,max_epochs=4"
@@ -163,6 +164,17 @@ def test_a_first_stage_trains_on_the_same_share_of_chains_as_its_second(toy):
     residues = dict(toy.sql("select arm_name(arm), residues from learning_curves").rows())
     everything = len(toy.sql("from dataset_residues where split = 'train'"))
     assert residues["class"] == residues["size-37"] == pytest.approx(0.37 * everything, rel=0.15)
+
+
+def test_relatives_across_a_split_by_hash_are_flagged(empty_db, caplog):
+    random = np.random.default_rng(0)
+    common = "".join(random.choice(list("ACDEFGHIKLMNPQRSTVWY"), 60))
+    add_entries(empty_db, {f"e{i}": common + "A" * i for i in range(40)})
+    splits = empty_db.dataset("leaky", split="hash", all_chains=True)
+    empty_db.train("base:max_epochs=1", dataset="leaky", seeds=1, torsions="phi")
+    flagged = empty_db.sql("select leaked_chains from arm_scores where arm <> 'constant'").item()
+    assert flagged == splits.filter(split="test")["chains"].item()
+    assert "have a relative in training" in caplog.text
 
 
 def test_the_study_goes_on_without_an_arm_that_has_no_targets(toy, caplog):
