@@ -81,6 +81,6 @@ def main(arguments: list[str]) -> int:
 def run() -> None:
     status = main(sys.argv[1:])
     if status == INTERRUPTED:
-        note("Stopped. Finished work is kept, and the same command goes on from there.")
+        note("Stopped. Whatever was stored is kept, and is not done again.")
         os._exit(status)  # a thread inside a kernel cannot be stopped, and would be waited for
     sys.exit(status)

@@ -61,4 +61,4 @@ def _grouped_rows(axes: Axes, groups: pl.Series, names: pl.Series) -> np.ndarray
     axes.set_ylim(y.max(initial=0) + 0.7, -0.7)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
-    return y
+    return np.asarray(y)

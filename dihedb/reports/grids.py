@@ -129,9 +129,9 @@ def lay_out(table: Table, frame: pl.DataFrame) -> Grid:
         ]
         for parts in found.values()
     ]
-    for above, row in reversed(list(itertools.pairwise(rows))):
-        if row[0] == above[0] and keys[0] == "arm":
-            row[0] = Cell("")
+    for above, below in reversed(list(itertools.pairwise(rows))):
+        if below[0] == above[0] and keys[0] == "arm":
+            below[0] = Cell("")
     groups = [(SYMBOLS[torsion], len(spread)) for torsion in torsions]
     return Grid(
         groups=[("", len(keys + columns)), *groups] if groups else [],

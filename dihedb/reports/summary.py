@@ -35,7 +35,9 @@ def records(con: Connection, query: str, *params: object) -> list[Row]:
 
 def hold_floor(con: Connection, source: str = "floor_strata", **frames: pl.DataFrame) -> None:
     """Keep the floor's rows for this connection: views read a temporary namesake first."""
-    con.execute(f"create temporary table if not exists floor_strata as from {source}", **frames)
+    con.execute(
+        f"create temporary table if not exists floor_strata as from {source}", None, **frames
+    )
 
 
 def count(n: int, noun: str, plural: str = "") -> str:

@@ -1,0 +1,38 @@
+"""Kernels compile once, and again only when their source changes."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import dihedb
+
+PROGRAM = "from dihedb.outer import outer; print(outer(), sum(outer.stats.cache_hits.values()))"
+OUTER = """\
+from dihedb.accelerate import kernel
+from dihedb.inner import inner
+
+@kernel
+def outer():
+    return inner()
+"""
+INNER = "from dihedb.accelerate import kernel\n\n@kernel\ndef inner():\n    return {}\n"
+
+
+def test_the_cache_works_without_a_writable_package_and_never_goes_stale(tmp_path):
+    (package := tmp_path / "dihedb").mkdir()
+    shutil.copy(Path(dihedb.__file__).with_name("accelerate.py"), package)
+    (package / "__init__.py").touch()
+    (package / "__pycache__").touch()  # a file in the folder's place stops even root
+    (package / "outer.py").write_text(OUTER)
+
+    def run(answer):
+        (package / "inner.py").write_text(INNER.format(answer))
+        home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+        output = subprocess.check_output(
+            [sys.executable, "-c", PROGRAM], cwd=tmp_path, env=os.environ | home, text=True
+        )
+        return output.split()
+
+    assert [run(1), run(1), run(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
