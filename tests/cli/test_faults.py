@@ -1,0 +1,74 @@
+"""Kills, Ctrl-C, a full disk and oversized input, through the real command."""
+
+import gzip
+import resource
+import shutil
+import signal
+
+import pytest
+
+import dihedb
+from tests.processes import (
+    assert_nothing_is_half_done,
+    assert_same_tables,
+    finish,
+    start,
+    wait_until,
+)
+
+TRAIN = ("train", "base", "head", "--set", "max_epochs=40", "--set", "patience=40", "--jobs", 1)
+
+
+def limited(kind, amount):
+    return {"preexec_fn": lambda: resource.setrlimit(kind, (amount, amount))}
+
+
+@pytest.fixture(scope="module")
+def trained(sample_file, tmp_path_factory):
+    path = shutil.copy(sample_file, tmp_path_factory.mktemp("trained"))
+    assert finish(*TRAIN, "--db", path)[0] == 0
+    return path
+
+
+def test_ingest_killed_while_writing_ends_as_if_uninterrupted(empty_db, sample, sample_file):
+    size = empty_db.path.stat().st_size
+    log = empty_db.path.with_suffix(".duckdb.wal")
+    with start("ingest", sample, "--db", empty_db.path) as process:
+        wait_until(lambda: log.exists() or empty_db.path.stat().st_size > size)
+        process.kill()
+    assert_nothing_is_half_done(empty_db.path)
+    empty_db.ingest(sample)
+    assert_same_tables(empty_db.path, sample_file)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_stopped_training_can_be_queried_and_ends_as_if_uninterrupted(db, trained, stop):
+    with start(*TRAIN, "--db", db.path) as process:
+        wait_until(lambda: db.sql("from runs").height > 0)
+        process.send_signal(stop)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+        assert process.returncode != 0
+    assert_nothing_is_half_done(db.path)
+    assert finish(*TRAIN, "--db", db.path)[0] == 0
+    assert_same_tables(db.path, trained)
+
+
+def test_a_full_disk_is_a_message_and_loses_nothing(empty_db, sample, sample_file):
+    empty_db.ingest(sample / "1hel.pdb.gz")
+    full = limited(resource.RLIMIT_FSIZE, 300_000)
+    code, errors = finish("ingest", sample, "--db", empty_db.path, **full)
+    assert code == 1 and "File too large" in errors and "Traceback" not in errors
+    assert_nothing_is_half_done(empty_db.path)
+    assert "1hel" in empty_db.sql("from entries")["entry_id"]
+    empty_db.ingest(sample)
+    assert_same_tables(empty_db.path, sample_file)
+
+
+def test_a_file_that_unpacks_to_gigabytes_is_refused_in_bounded_memory(tmp_path):
+    (path := tmp_path / "huge.pdb.gz").write_bytes(gzip.compress(b" " * 2**24) * 400)
+    cap = limited(resource.RLIMIT_DATA, 3 * 2**30)
+    code, errors = finish("ingest", path, "--db", tmp_path / "x.duckdb", **cap)
+    assert code == 1 and "over 512 MB" in errors
+    assert (
+        dihedb.open(tmp_path / "x.duckdb").sql("select reason from skipped").item() == "too large"
+    )
