@@ -105,6 +105,11 @@ def architecture_claim(symbol, torsion, paper):
     )
 
 
+def gains_do_not_add(ours, _):
+    head, passes, both = (figure.value for figure in ours)
+    return [max(head, passes) < 0, both >= min(head, passes)]
+
+
 def packing(results):
     same, other = (
         results.rows("floor_strata", stratum=f"{which} space group", torsion=BOTH)
@@ -210,7 +215,7 @@ CLAIMS = {
                 arm=("head", "recurrent-4", "recurrent-2-head"),
                 torsion="psi",
             ),
-            whole("the third gains no more than the better", lambda a, b, c: c >= min(a, b)),
+            Rule("each gains; together no more than the better", gains_do_not_add),
             "{:+.2f}",
         ),
         change(
