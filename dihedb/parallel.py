@@ -1,5 +1,6 @@
 """The executor seam: pure functions of small jobs, run on threads, processes or Dask."""
 
+import contextlib
 import itertools
 import os
 from collections import deque
@@ -81,7 +82,7 @@ class Workers:
             if not queued:
                 return
             try:
-                result = queued[0][1].result()
+                result = _wait_for(queued[0][1])
             except self._deaths:
                 # A pool's death fails all its jobs; only running each alone tells which caused it.
                 self._replace_pool()
@@ -99,7 +100,7 @@ class Workers:
         on_death: Callable[[Job], Result] | None,
     ) -> Result:
         try:
-            result: Result = self._submit(function, job, *arguments).result()
+            result: Result = _wait_for(self._submit(function, job, *arguments))
         except self._deaths as error:
             self._replace_pool()
             if on_death is None:
@@ -160,6 +161,14 @@ class Workers:
             # A task rather than a scatter, so that the scheduler can remake it for a new worker.
             self._shared[id(value)] = (value, self._submit(_Parcel.open, _Parcel(value)))
         return self._shared[id(value)][1]
+
+
+def _wait_for(future: Any) -> Any:
+    """In short spells, because with Polars loaded Ctrl-C no longer interrupts a wait."""
+    while not future.done():
+        with contextlib.suppress(TimeoutError):
+            return future.result(timeout=0.2)
+    return future.result()
 
 
 class _Parcel:

@@ -4,6 +4,7 @@ import gzip
 import resource
 import shutil
 import signal
+import subprocess
 
 import pytest
 
@@ -51,6 +52,19 @@ def test_stopped_training_can_be_queried_and_ends_as_if_uninterrupted(db, traine
     assert_nothing_is_half_done(db.path)
     assert finish(*TRAIN, "--db", db.path)[0] == 0
     assert_same_tables(db.path, trained)
+
+
+def test_ctrl_c_stops_a_run_that_would_never_end(db):
+    endless = ("--set", "max_epochs=100000000", "--set", "patience=100000000")
+    with start("train", "base", *endless, "--db", db.path) as process:
+        try:
+            next(line for line in process.stderr if "dataset" in line)
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(3)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
 
 
 def test_a_full_disk_is_a_message_and_loses_nothing(empty_db, sample, sample_file):
