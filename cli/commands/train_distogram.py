@@ -18,6 +18,9 @@ def train_distogram(
         Path | None,
         typer.Option(metavar="FOLDER", help="Alignments of some chains, named like 1ubi_A.a3m."),
     ] = None,
+    start_from: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Weights to train further, or 'bundled'.")
+    ] = None,
     min_length: Annotated[int, typer.Option(metavar="N", help="The shortest chain to use.")] = 50,
     max_length: Annotated[int, typer.Option(metavar="N", help="The longest chain to use.")] = 200,
     limit: Annotated[
@@ -33,15 +36,14 @@ def train_distogram(
     jobs: Jobs = None,
 ) -> None:
     """Train a distogram network for `fold --model`. Repeat the command to resume it."""
-    from dihedb.study import distogram_training
     from dihedb.study.variation import parse_settings
 
     with progress() as advance:
-        rounds = distogram_training.train_distogram(
-            dihedb.open(db),
+        rounds = dihedb.open(db).train_distogram(
             weights,
             dataset,
             alignments=alignments,
+            start_from=start_from,
             min_length=min_length,
             max_length=max_length,
             limit=limit,

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 LENGTHS = (50, 200)
 LIMIT = 1000
 VALIDATION_CHAINS = 40
+SIZE = ("backbone", "width", "blocks")
 USUAL_RESOLUTION = 2.0  # Å, for an entry that states none
 
 _TRUTH = """
@@ -43,6 +44,7 @@ def train_distogram(
     dataset: str = "default",
     *,
     alignments: str | Path | None = None,
+    start_from: str | Path | None = None,
     min_length: int = LENGTHS[0],
     max_length: int = LENGTHS[1],
     limit: int = LIMIT,
@@ -55,7 +57,8 @@ def train_distogram(
     It learns from up to `limit` chains of the training split, one of every cluster first, and
     keeps the weights that do best on the validation split. `alignments` is a folder of files
     named as in `dataset_chains.id`; chains without one are used too. `settings` varies the
-    fields of `NetworkSettings`. A call that was stopped resumes when it is repeated.
+    fields of `NetworkSettings`. `start_from` is "bundled" or a weights file to train further.
+    A call that was stopped resumes when it is repeated.
     """
     require_deep("training a distogram network")
     chosen, path = network_settings(settings or {}), Path(output).expanduser()
@@ -66,9 +69,16 @@ def train_distogram(
             f"lengths must rise within 2 to {MAX_RESIDUES:,}, and --limit must be from 1 to "
             "10,000,000."
         )
+    from dihedb.deep.distogram.prediction import load_ensemble
     from dihedb.deep.distogram.training import train_ensemble
     from dihedb.deep.hardware import limited_threads
 
+    start = load_ensemble(None if start_from == "bundled" else start_from) if start_from else None
+    if start:
+        size = {name: getattr(start.settings, name) for name in SIZE}
+        chosen = network_settings({**size, **(settings or {})})
+        if any(getattr(chosen, name) != value for name, value in size.items()):
+            raise DihedbError(f"--start-from fixes {', '.join(SIZE)}. Leave them out of --set.")
     dataset_id, lengths = (
         resolve_dataset(store, dataset, jobs, on_progress),
         (min_length, max_length),
@@ -82,7 +92,7 @@ def train_distogram(
         for name, file in files_by_id(Path(alignments), SUFFIXES, list(examples)).items():
             examples[name].align(read_alignment(file, examples[name].sequence))
     with limited_threads(jobs):
-        return pl.DataFrame(train_ensemble(path, chosen, train, validation, on_progress))
+        return pl.DataFrame(train_ensemble(path, chosen, train, validation, on_progress, start))
 
 
 def network_settings(changes: Mapping[str, Any]) -> NetworkSettings:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +25,23 @@ class Ensemble:
     settings: NetworkSettings
     train: Sequence[str]  # the chains' names
     validation: Sequence[str]
-    aligned: int  # training chains that had an alignment
+    aligned: int  # training chains that had an alignment, in the stage that had most
     sketches: Hashes  # of the training and then the validation chains
 
     @property
     def seen(self) -> list[str]:
         return [*self.train, *self.validation]
+
+    def after(self, earlier: "Ensemble") -> "Ensemble":
+        """With the record of the ensemble that this one was trained on from."""
+        train = list(dict.fromkeys([*self.train, *earlier.train]))
+        taught = set(train)
+        checked = dict.fromkeys([*self.validation, *earlier.validation])
+        validation = [name for name in checked if name not in taught]
+        rows = {n: row for e in (earlier, self) for n, row in zip(e.seen, e.sketches, strict=True)}
+        sketches = np.array([rows[name] for name in [*train, *validation]])
+        aligned = max(self.aligned, earlier.aligned)
+        return replace(self, train=train, validation=validation, aligned=aligned, sketches=sketches)
 
     def save(self, path: Path) -> None:
         about = {name: getattr(self, name) for name in ("train", "validation", "aligned")}

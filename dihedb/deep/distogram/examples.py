@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from torch import Tensor
 from dihedb.deep.distogram.covariation import MAX_ROWS, Covariation, covariation, subsample
 from dihedb.deep.distogram.crops import CROP, Crops, Inputs, chain_context, cut
 from dihedb.deep.distogram.language import Reading, cached_reading
+from dihedb.deep.linear import Precision
 from dihedb.folding.distogram import EDGES, Floats
 from dihedb.folding.network_settings import NetworkSettings
 from dihedb.sequences.msa import Rows
@@ -37,7 +38,8 @@ class Example:
         self.alignment = subsample(rows, MAX_ROWS, np.random.default_rng(0))
 
     def reading(self) -> Reading:
-        return cached_reading(self.settings.backbone, self.settings.precision, self.sequence)
+        precision = cast(Precision, self.settings.precision)
+        return cached_reading(self.settings.backbone, precision, self.sequence)
 
     def inputs(self, share: float = 1.0) -> Inputs:
         return Inputs(self.sequence, self.reading(), self._context, self._covariation(share))

@@ -36,7 +36,7 @@ def read_sequence(esm: Esm, sequence: str) -> Reading:
     i, j = torch.tril_indices(len(sequence), len(sequence), device=maps.device)
     lower = i * len(sequence) + j
     levels = []
-    for some in maps.split(MAPS_AT_ONCE):
+    for some in torch.split(maps, MAPS_AT_ONCE):
         both = (some + some.mT).flatten(1).index_select(1, lower)
         logarithms = both.div_(FAINTEST).clamp_(min=1).log_()
         levels.append(logarithms.mul_(LEVELS_PER_NAT).round_().to(torch.uint8))

@@ -121,7 +121,7 @@ class Network(nn.Module):
         # Separation is constant along each diagonal, so it is looked up once for each.
         first = crops.positions[:, 1, :1] - crops.positions[:, 0, :1]
         apart = first + torch.arange(1 - CROP, CROP, device=x.device)
-        diagonals = 4 * self.separations(_separation_classes(apart)).to(x.dtype)
+        diagonals: Tensor = 4 * self.separations(_separation_classes(apart)).to(x.dtype)
         return x + diagonals.unfold(1, CROP, 1).flip(1).transpose(2, 3)
 
     def _convolve(self, name: str, x: Tensor, dilation: int) -> Tensor:

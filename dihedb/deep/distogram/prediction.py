@@ -95,7 +95,7 @@ def predict_from(
     inputs = Inputs(sequence, reading, chain_context(reading.contacts), features)
     probabilities, outputs = _tiled(members, inputs)
     decoded = [(m.heads.decoder(), own) for m, own in zip(members, outputs.numpy(), strict=True)]
-    torsions = np.mean([decoder.joint(own) for decoder, own in decoded], 0, np.float32)
+    torsions = np.array([decoder.joint(own) for decoder, own in decoded], np.float32).mean(0)
     columns = [decoder.columns(own) for decoder, own in decoded]
     names = ("p_helix", "p_sheet", "p_coil", "rsa")
     residues = {name: np.mean([own[name] for own in columns], 0) for name in names}

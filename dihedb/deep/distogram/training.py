@@ -54,8 +54,12 @@ def train_ensemble(
     train: Sequence[Example],
     validation: Sequence[Example],
     on_progress: Progress = no_progress,
+    start: Ensemble | None = None,
 ) -> list[Round]:
-    """Write the weights to `path`. Until then each member has a checkpoint beside it."""
+    """Write the weights to `path`. Until then each member has a checkpoint beside it.
+
+    With `start`, which must be of the same size, members begin as its members in turn.
+    """
     with replacing(path):
         pass  # refuses a bad name before the work
     examples = [*train, *validation]
@@ -67,19 +71,23 @@ def train_ensemble(
     for example in examples:
         rows = b"" if example.alignment is None else example.alignment.tobytes()
         digest.update(example.sequence.encode() + example.betas.tobytes() + rows)
+    for weights in (w for member in (start.members if start else ()) for w in member.parameters()):
+        digest.update(weights.numpy(force=True).tobytes())
     checkpoints = [
         path.with_name(f"{path.stem}.{digest.hexdigest()[:8]}.{member + 1}.checkpoint")
         for member in range(settings.members)
     ]
     members, rounds = [], []
     for member, checkpoint in enumerate(checkpoints):
-        trainer = Trainer(settings, member, train, validation)
+        first = start.members[member % len(start.members)] if start else None
+        trainer = Trainer(settings, member, train, validation, first)
         members.append(trainer.fit(checkpoint, on_progress))
         rounds += trainer.history
     names = ([example.id for example in some] for some in (train, validation))
     aligned = sum(example.alignment is not None for example in train)
     sketches = sketch([example.sequence for example in examples])
-    Ensemble(members, settings, next(names), next(names), aligned, sketches).save(path)
+    ensemble = Ensemble(members, settings, next(names), next(names), aligned, sketches)
+    (ensemble.after(start) if start else ensemble).save(path)
     for checkpoint in checkpoints:
         checkpoint.unlink()
     return rounds
@@ -94,6 +102,7 @@ class Trainer:
         member: int,
         train: Sequence[Example],
         validation: Sequence[Example],
+        start: Network | None = None,
     ) -> None:
         self.settings, self.member, self.device = settings, member, best_device()
         self._train, self._validation = train, validation
@@ -102,6 +111,8 @@ class Trainer:
         sizes = sample.attention.shape[-1], sample.states.shape[-1]
         self.network = Network(Shape(*sizes, settings.width, settings.blocks))
         self.network.initialise(sample, torch.Generator().manual_seed(int(random.integers(2**62))))
+        if start:
+            self.network.load_state_dict(start.state_dict())
         self.network.to(self.device)
         self.average = copy.deepcopy(self.network).requires_grad_(False)
         self.best = copy.deepcopy(self.average)
