@@ -55,6 +55,9 @@ class Network(ABC, Generic[Data]):
     ) -> tuple[float, float]:
         """The summed loss of some chains and what to divide it by. Adds the sum's gradient."""
 
+    def optimiser(self) -> Adam:
+        return Adam.start(len(aligned(self.size())), self.settings.rate)
+
     def outputs(self, flat: Floats, chains: Chains) -> Floats:
         """The logits of every residue."""
         raise TypeError(f"the {self.settings.network} network predicts no angles")

@@ -51,10 +51,7 @@ def sweep(
     batch: int,
     outputs: Floats,
 ) -> tuple[float, float]:
-    """Every use of the network is this one kernel, so that it compiles once.
-
-    Its cache is keyed on this file's text alone: delete the cache after editing what it calls.
-    """
+    """Every use of the network is this one kernel, so that it compiles once."""
     keep_small()
     layout, states, sheets = data
     head_at = bank_of(plan, plan.planes, 0) * LANES
@@ -141,6 +138,11 @@ class PerType(Network[Data]):
 
     def size(self) -> int:
         return self.trunk_size + heads.head_size(self.settings.head)
+
+    def optimiser(self) -> Adam:
+        """At the trunk's rate a mixing head overfits in three epochs, and ends worse than none."""
+        mixing = 0 if self.plan.head == READOUT else self.size() - self.trunk_size
+        return Adam.start(self.size(), self.settings.rate, mixing)
 
     def prepare(self, chains: Chains) -> Data:
         plan, radius = self.plan, self.settings.radius

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from dihedb.errors import DihedbError
-from dihedb.models.adam import Adam
 from dihedb.models.chains import Chains
 from dihedb.models.model import Model
 from dihedb.models.network import network_for
@@ -52,7 +51,7 @@ def fit(
     # Apart, so that arms with more weights to draw still see the batches of the same seed.
     for_weights, for_order = np.random.default_rng(seed).spawn(2)
     flat = network.flatten(network.initial(for_weights))
-    adam = Adam.start(len(flat), settings.rate)
+    adam = network.optimiser()
     training, held_out = network.prepare(train), network.prepare(validation)
     # An epoch of no chains compiles the kernels, which is not training time.
     network.epoch(flat, training, np.arange(0), adam)

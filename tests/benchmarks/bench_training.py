@@ -76,7 +76,7 @@ def made_up_chains(count, feed):
 def ours(settings, weights, chains):
     network = network_for(settings)
     flat, data = network.flatten(weights), network.prepare(chains)
-    adam = Adam.start(len(flat), settings.rate)
+    adam = network.optimiser()
     network.epoch(flat.copy(), data, np.arange(1), Adam.start(len(flat), 0))  # compiles
 
     def epoch():

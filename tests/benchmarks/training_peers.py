@@ -6,6 +6,7 @@ an epoch and gives the mean loss.
 
 import numpy as np
 
+from dihedb.models.adam import SLOW_SHARE
 from dihedb.models.code import ALL_ONES, CODEWORDS
 from dihedb.sequences.alphabet import BEYOND
 
@@ -37,7 +38,16 @@ def pytorch(settings, weights, batches, packed):
     torch.set_num_threads(1)
     code = torch.tensor(CODEWORDS)
     w = {name: torch.tensor(array, requires_grad=True) for name, array in weights.items()}
-    optimiser = torch.optim.Adam(w.values(), settings.rate, fused=True)
+    mixing = (
+        w.keys() - {"trunk", "bias", "partner"}
+        if settings.head in ("linear", "nonlinear")
+        else set()
+    )
+    groups = [
+        {"params": [w[name] for name in w if name not in mixing]},
+        {"params": [w[name] for name in mixing], "lr": settings.rate * SLOW_SHARE},
+    ]
+    optimiser = torch.optim.Adam(groups, settings.rate, fused=True)
     radius = 2 if settings.network == "conv" else settings.radius
     packed = packed and settings.network != "matcher"
     has_inputs = any((batch.inputs >= 0).any() for batch in batches)

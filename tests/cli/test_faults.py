@@ -55,7 +55,7 @@ def test_stopped_training_can_be_queried_and_ends_as_if_uninterrupted(db, traine
 
 
 def test_ctrl_c_stops_a_run_that_would_never_end(db):
-    endless = ("--set", "max_epochs=100000000", "--set", "patience=100000000")
+    endless = ("--set", "max_epochs=100000", "--set", "patience=100000")
     with start("train", "base", *endless, "--db", db.path) as process:
         try:
             next(line for line in process.stderr if "dataset" in line)

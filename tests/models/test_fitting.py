@@ -56,13 +56,14 @@ def test_a_local_rule_is_learned(settings):
 
 def test_adam_steps_as_published():
     random = np.random.default_rng(0)
-    adam, weights = Adam.start(32, 0.01), np.zeros(32, "f4")
+    adam, weights = Adam.start(32, 0.01, slow=16), np.zeros(32, "f4")
+    rates = np.repeat([0.01, 0.0001], 16)
     expected = mean = square = 0
     for t, slope in enumerate(random.normal(size=(20, 32)), 1):
         adam.gradient[:] += 7 * slope
         step(adam, weights, 7.0)
         mean, square = 0.9 * mean + 0.1 * slope, 0.999 * square + 0.001 * slope**2
-        expected -= 0.01 * mean / (1 - 0.9**t) / (np.sqrt(square / (1 - 0.999**t)) + 1e-8)
+        expected -= rates * mean / (1 - 0.9**t) / (np.sqrt(square / (1 - 0.999**t)) + 1e-8)
     np.testing.assert_allclose(weights, expected, atol=1e-6)
 
 
