@@ -74,7 +74,7 @@ def predict(
     scheduler: Scheduler = None,
 ) -> None:
     """Predict φ, ψ, secondary structure and accessibility from sequence."""
-    from dihedb.study import predicting, restraints
+    from dihedb.study import predicting, predictors, restraints
 
     if (fasta is None) == (dataset is None):
         raise DihedbError("give a FASTA file, - or a sequence; or --dataset in its place.")
@@ -83,7 +83,7 @@ def predict(
         raise DihedbError("one file is named twice. Give the input and each output its own name.")
     records = predicting.read_records(fasta) if fasta is not None else []
     store = dihedb.open(db)
-    predictor = predicting.load_predictor(
+    predictor = predictors.load_predictor(
         model, store, backbone=backbone, precision=precision, keep_embeddings=keep_embeddings
     )
     if plot or talos or rosetta:

@@ -106,8 +106,8 @@ class Esm:
 
         Queries and keys are reordered alike, so their dot products do not change.
         """
-        turning, values = rows.split(2 * self.width)
-        halves = turning.unflatten(0, (2 * self.heads, 2, -1))
+        turning, values = torch.split(rows, 2 * self.width)
+        halves = torch.unflatten(turning, 0, (2 * self.heads, 2, -1))
         return torch.cat([halves.transpose(1, 2).flatten(0, 2), values])
 
     def _norm(self, x: Tensor, parameters: tuple[Tensor, Tensor]) -> Tensor:
@@ -129,13 +129,14 @@ class Esm:
         attended = torch.empty_like(x, dtype=self.dtype)
         for first_norm, project, merge, second_norm, widen, narrow in self._layers:
             qkv = project(self._norm(x, first_norm)).float().view(len(x), 3, self.heads, -1)
-            torch.view_as_complex(qkv[:, :2].unflatten(-1, (half, 2))).mul_(rotation)
-            for run, part, out in zip(runs, qkv.split(sizes), attended.split(sizes), strict=True):
-                mixed = self._attend(part.unflatten(0, run).permute(2, 0, 3, 1, 4), maps)
+            torch.view_as_complex(torch.unflatten(qkv[:, :2], -1, (half, 2))).mul_(rotation)
+            parts, outs = torch.split(qkv, sizes), torch.split(attended, sizes)
+            for run, part, out in zip(runs, parts, outs, strict=True):
+                mixed = self._attend(torch.unflatten(part, 0, run).permute(2, 0, 3, 1, 4), maps)
                 out.view(*run, self.heads, -1).copy_(mixed.transpose(1, 2))
             x += merge(attended)
             x += narrow(widen(self._norm(x, second_norm), gelu=True))
-        return [states[1:-1] for states in self._norm(x, self._last_norm).split(lengths)]
+        return [states[1:-1] for states in torch.split(self._norm(x, self._last_norm), lengths)]
 
     def _attend(self, qkv: Tensor, maps: list[Tensor] | None) -> Tensor:
         q, k, v = qkv.to(self.dtype, memory_format=torch.contiguous_format)
@@ -145,7 +146,7 @@ class Esm:
         weights = (q * q.shape[-1] ** -0.5 @ k.mT).softmax(-1)
         if maps is not None:
             maps.append(weights[0, :, 1:-1, 1:-1].float())
-        return weights @ v
+        return torch.matmul(weights, v)
 
     def states(self, sequences: Sequence[str]) -> list[Tensor]:
         """The last hidden state, (residues, width), of each sequence of one batch."""

@@ -14,7 +14,7 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the device multiplies in bfloat16 itself; emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return bool(device.type == "cpu" and torch.cpu._is_avx512_bf16_supported())
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

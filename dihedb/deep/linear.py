@@ -19,9 +19,10 @@ class Linear:
     def __call__(self, x: Tensor, gelu: bool = False) -> Tensor:
         x = x.to(self._bias.dtype)
         if self._weight.is_mkldnn:
-            fused = ("gelu", [], "none") if gelu else ("none", [], "")
-            x = torch.ops.mkldnn._linear_pointwise(x, self._weight, self._bias, *fused)
-            return x
+            fused, form = ("gelu", "none") if gelu else ("none", "")
+            linear = torch.ops.mkldnn._linear_pointwise
+            y: Tensor = linear(x, self._weight, self._bias, fused, [], form)
+            return y
         x = functional.linear(x, self._weight, self._bias)
         return functional.gelu(x) if gelu else x
 

@@ -71,7 +71,8 @@ def concentration(length: Floats) -> Floats:
     low = length * (2 + length**2 * (1 + 5 / 6 * length**2))
     middle = -0.4 + 1.39 * length + 0.43 / (1 - length)
     high = 1 / (np.maximum(length, 0.85) * (1 - length) * (3 - length))
-    return np.select([length < 0.53, length < 0.85], [low, middle], high)
+    kappa: Floats = np.select([length < 0.53, length < 0.85], [low, middle], high)
+    return kappa
 
 
 def von_mises_bins(mean: Floats, kappa: Floats, bins: int) -> Floats:

@@ -49,7 +49,7 @@ def prediction_figure(rows: pl.DataFrame, offset: int = 0) -> Figure:
     figure.align_ylabels()
     keys = [Patch(color=colour, label=name) for name, colour in CLASSES.values()]
     keys.append(Patch(color=colours[-1], alpha=0.3, label="± expected error"))
-    figure.legend(handles=keys, ncols=4, loc="upper right")
+    figure.legend(handles=keys, ncols=4, loc="outside upper right")
     return figure
 
 

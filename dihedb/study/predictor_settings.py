@@ -28,15 +28,23 @@ ESM = {
     "precision": "auto",
     "cached_only": False,  # leave out the chains that are not embedded yet
     "fraction": 1.0,
-    "width": 128,
-    "blocks": 4,
-    "epochs": 6,
+    "width": 256,
+    "blocks": 2,
+    "epochs": 7,
     "learning_rate": 0.004,
-    "weight_decay": 0.1,
-    "dropout": 0.2,
+    "weight_decay": 1.5,
+    "dropout": 0.3,
     "input_dropout": 0.3,
 }
-ESM_SMALL = ESM | {"backbone": SMALL_BACKBONE, "epochs": 3, "dropout": 0.1, "input_dropout": 0.1}
+ESM_SMALL = ESM | {
+    "backbone": SMALL_BACKBONE,
+    "width": 128,
+    "blocks": 4,
+    "epochs": 3,
+    "weight_decay": 0.1,
+    "dropout": 0.1,
+    "input_dropout": 0.1,
+}
 WINDOW = {
     "backbone": SMALL_BACKBONE,
     "precision": "auto",

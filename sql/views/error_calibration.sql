@@ -1,5 +1,6 @@
 -- One row per run, torsion, split and tenth of the residues by expected error, coil included:
 -- whether a predictor's errors are as large as it says.
+--   torsion: phi or psi.
 --   decile: From 1; 10 is the least confident.
 --   n: Residues in the decile.
 --   expected: Their mean expected error in degrees.

@@ -1,5 +1,7 @@
 -- One row per dataset, torsion and reach of the language model, on the sampled helix and sheet
 -- residues of the test split: whether what a local window lacks lies elsewhere in the chain.
+--   torsion: phi or psi.
+--   mae: The arm's mean error in degrees.
 --   base_mae: Mean error in degrees of the paper's base model on the same residues.
 --   difference: mae − base_mae, so that a gain is negative.
 --   low: Lower end of the difference's 95% interval over resamples of the test clusters.

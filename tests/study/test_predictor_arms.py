@@ -84,3 +84,14 @@ def test_a_window_never_reaches_past_its_radius(radius):
 def test_a_setting_out_of_range_is_refused_before_training(db):
     with pytest.raises(DihedbError, match="dropout cannot be 1"):
         db.train("sequence", settings={"dropout": 1.0})
+
+
+def test_cached_only_embeds_nothing_and_says_when_nothing_is_cached(small):
+    settings = QUICK | {"backbone": TINY, "cached_only": True}
+    with pytest.raises(DihedbError, match="no train chains are left"):
+        small.train("esm", dataset="small", seeds=1, settings=settings, jobs=1)
+
+
+def test_the_bundled_head_refuses_a_backbone_of_another_size(small):
+    with pytest.raises(DihedbError, match="another size"):
+        dihedb.predict("MKVLAAGIW", "esm", backbone=str(checkpoint_folder(TINY)))
