@@ -53,7 +53,8 @@ def measure(target, prediction, restarts):
 
 
 def interval(values):
-    """The mean and its 95% bootstrap interval over chains."""
+    """The mean and its 95% bootstrap interval over chains. A lone helix has no DLDDT."""
+    values = values[~np.isnan(values)]
     means = np.random.default_rng(0).choice(values, (10_000, len(values))).mean(1)
     low, high = np.quantile(means, [0.025, 0.975])
     return f"{np.mean(values):.3f} ({low:.3f} to {high:.3f})"
