@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 
 from dihedb.geometry.dihedrals import CA, CB, N, O
-from dihedb.models.vectors import LANES, Run, _llvm, _operation
+from dihedb.models.vectors import LANES, Run, call_llvm, operation
 
 SPHERES = (N, CA, O, CB)  # the atoms that can clash; C is all but buried among them
 PAIRINGS = 16  # of one residue's spheres with another's
@@ -33,24 +33,24 @@ def _spread(builder: Any, array: Any, at: Any, picks: list[int]) -> list[Any]:
     ]
 
 
-@_operation(lambda array, at: Run(PAIRINGS // LANES))
+@operation(lambda array, at: Run(PAIRINGS // LANES))
 def load_repeated(builder: Any, array: Any, at: Any) -> Any:
     """The SPHERES of five atoms as aaaa bbbb cccc dddd. Indexed in floats; reads eight."""
     return _spread(builder, array, at, [SPHERES[k // 4] for k in range(PAIRINGS)])
 
 
-@_operation(lambda array, at: Run(PAIRINGS // LANES))
+@operation(lambda array, at: Run(PAIRINGS // LANES))
 def load_tiled(builder: Any, array: Any, at: Any) -> Any:
     """The same as abcd abcd abcd abcd."""
     return _spread(builder, array, at, [SPHERES[k % 4] for k in range(PAIRINGS)])
 
 
-@_operation(lambda value: Run(1))
+@operation(lambda value: Run(1))
 def floor(builder: Any, value: Any) -> Any:
-    return [_llvm(builder, "floor", value[0].type, *value)]
+    return [call_llvm(builder, "floor", value[0].type, *value)]
 
 
-@_operation(lambda values, limits: types.int64)
+@operation(lambda values, limits: types.int64)
 def below(builder: Any, values: Any, limits: Any) -> Any:
     """An integer whose bit k says whether lane k of a run is under its limit."""
     wide, parts = ir.IntType(64), []
@@ -60,7 +60,7 @@ def below(builder: Any, values: Any, limits: Any) -> Any:
     return reduce(builder.or_, parts)
 
 
-@_operation(lambda array, at, value: types.none)
+@operation(lambda array, at, value: types.none)
 def store_whole(builder: Any, array: Any, at: Any, value: Any) -> None:
     """A vector of whole numbers into an int32 array."""
     kind = ir.VectorType(_INDEX, LANES)
@@ -68,7 +68,7 @@ def store_whole(builder: Any, array: Any, at: Any, value: Any) -> None:
     builder.store(builder.fptosi(value[0], kind), address, align=4)
 
 
-@_operation(lambda table, start, offsets, at: Run(4))
+@operation(lambda table, start, offsets, at: Run(4))
 def look_up(builder: Any, table: Any, start: Any, offsets: Any, at: Any) -> Any:
     """Four vectors: lane k of the n-th is table[start + offsets[at · LANES + k] + n]."""
     table = builder.gep(table, [start])
@@ -97,7 +97,7 @@ def look_up(builder: Any, table: Any, start: Any, offsets: Any, at: Any) -> Any:
     return [*mix(a, c, doubles), *mix(b, d, doubles)]
 
 
-@_operation(lambda run: types.UniTuple(Run(1), run.count))
+@operation(lambda run: types.UniTuple(Run(1), run.count))
 def split(builder: Any, run: Any) -> Any:
     """A run as a tuple of its vectors."""
     return [builder.insert_value(ir.ArrayType(value.type, 1)(None), value, 0) for value in run]

@@ -92,7 +92,7 @@ def _codegen(emit: Callable[..., Any]) -> Callable[..., Any]:
     return codegen
 
 
-def _operation(returns: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+def operation(returns: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
     """Make a function that emits LLVM callable from kernels; `returns` gives its result's type."""
 
     def define(emit: Callable[..., Any]) -> Any:
@@ -124,7 +124,7 @@ def _extreme(builder: Any, comparison: str, a: list[Any], b: list[Any]) -> list[
     return _each(lambda x, y: builder.select(builder.fcmp_ordered(comparison, x, y), x, y), a, b)
 
 
-def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
     return builder.call(function, arguments, fastmath=("reassoc", "nsz"))
@@ -155,54 +155,54 @@ def _vectors(builder: Any, array: Any) -> Any:
     return builder.bitcast(array, _VECTOR.as_pointer())
 
 
-@_operation(lambda array, at: Run(1))
+@operation(lambda array, at: Run(1))
 def load(builder: Any, array: Any, at: Any) -> Any:
     return [builder.load(builder.gep(_vectors(builder, array), [at]), align=4)]
 
 
-@_operation(lambda array, at, step, run: Run(len(run)))
+@operation(lambda array, at, step, run: Run(len(run)))
 def load_run(builder: Any, array: Any, at: Any, step: Any, run: Any) -> Any:
     addresses = _addresses(builder, _vectors(builder, array), at, step, len(run))
     return [builder.load(address, align=4) for address in addresses]
 
 
-@_operation(lambda array, at, step, run: Run(len(run)))
+@operation(lambda array, at, step, run: Run(len(run)))
 def load_numbers(builder: Any, array: Any, at: Any, step: Any, run: Any) -> Any:
     """A run of single floats, each repeated across a vector. Indexed in floats."""
     addresses = _addresses(builder, array, at, step, len(run))
     return [_splat(builder, builder.load(address)) for address in addresses]
 
 
-@_operation(lambda array, at, value: types.none)
+@operation(lambda array, at, value: types.none)
 def store(builder: Any, array: Any, at: Any, value: Any) -> None:
     """Stores the first vector of a run."""
     builder.store(value[0], builder.gep(_vectors(builder, array), [at]), align=4)
 
 
-@_operation(lambda array, at, step, values: types.none)
+@operation(lambda array, at, step, values: types.none)
 def store_run(builder: Any, array: Any, at: Any, step: Any, values: Any) -> None:
     addresses = _addresses(builder, _vectors(builder, array), at, step, len(values))
     for value, address in zip(values, addresses, strict=True):
         builder.store(value, address, align=4)
 
 
-@_operation(lambda number: Run(1))
+@operation(lambda number: Run(1))
 def vector(builder: Any, number: Any) -> Any:
     return number
 
 
-@_operation(lambda value, run: Run(len(run)))
+@operation(lambda value, run: Run(len(run)))
 def repeat(builder: Any, value: Any, run: Any) -> Any:
     return value * len(run)
 
 
-@_operation(lambda values, last: values)
+@operation(lambda values, last: values)
 def shift(builder: Any, values: Any, last: Any) -> Any:
     """Drops the first vector and appends another."""
     return values[1:] + last
 
 
-@_operation(lambda a, b: Run(1))
+@operation(lambda a, b: Run(1))
 def dot(builder: Any, a: Any, b: Any) -> Any:
     """The sum of two runs' products, in three interleaved parts so as not to wait on each add."""
     products = _apply(builder.fmul, a, b)
@@ -213,12 +213,12 @@ def dot(builder: Any, a: Any, b: Any) -> Any:
     return [total([total(products[i::3]) for i in range(min(3, len(products)))])]
 
 
-@_operation(lambda a, b: _longest(a, b))
+@operation(lambda a, b: _longest(a, b))
 def maximum(builder: Any, a: Any, b: Any) -> Any:
     return _extreme(builder, ">", a, b)
 
 
-@_operation(lambda test, a, b: _longest(test, a, b))
+@operation(lambda test, a, b: _longest(test, a, b))
 def where_positive(builder: Any, test: Any, a: Any, b: Any) -> Any:
     def choose(value: Any, x: Any, y: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", value, _VECTOR(None)), x, y)
@@ -226,34 +226,34 @@ def where_positive(builder: Any, test: Any, a: Any, b: Any) -> Any:
     return _each(choose, test, a, b)
 
 
-@_operation(lambda values: values)
+@operation(lambda values: values)
 def absolute(builder: Any, values: Any) -> Any:
-    return [_llvm(builder, "fabs", _VECTOR, value) for value in values]
+    return [call_llvm(builder, "fabs", _VECTOR, value) for value in values]
 
 
-@_operation(lambda value: Run(1))
+@operation(lambda value: Run(1))
 def sqrt(builder: Any, value: Any) -> Any:
-    return [_llvm(builder, "sqrt", _VECTOR, *value)]
+    return [call_llvm(builder, "sqrt", _VECTOR, *value)]
 
 
-@_operation(lambda value: types.float32)
+@operation(lambda value: types.float32)
 def sum_lanes(builder: Any, value: Any) -> Any:
-    return _llvm(builder, "vector.reduce.fadd", _FLOAT, _FLOAT(0), *value)
+    return call_llvm(builder, "vector.reduce.fadd", _FLOAT, _FLOAT(0), *value)
 
 
-@_operation(lambda value: types.float32)
+@operation(lambda value: types.float32)
 def max_lanes(builder: Any, value: Any) -> Any:
-    return _llvm(builder, "vector.reduce.fmax", _FLOAT, *value)
+    return call_llvm(builder, "vector.reduce.fmax", _FLOAT, *value)
 
 
-@_operation(lambda: types.none)
+@operation(lambda: types.none)
 def keep_small(builder: Any) -> None:
     """Stops LLVM unrolling the calling function's loops, where that only slows compiling."""
     builder.function.attributes.add("optsize")
     builder.function.attributes.add("noinline")
 
 
-@_operation(lambda array, at: types.intp)
+@operation(lambda array, at: types.intp)
 def item(builder: Any, array: Any, at: Any) -> Any:
     """A signed integer, without the test for a negative index that `array[at]` pays for."""
     return builder.sext(builder.load(builder.gep(array, [at])), at.type)
@@ -273,7 +273,7 @@ def _polynomial(builder: Any, x: Any, function: Any, degree: int, domain: list[f
     )
 
 
-@_operation(lambda values: values)
+@operation(lambda values: values)
 def exp2(builder: Any, x: Any) -> Any:
     """2^x to 3 parts in 10⁷, for x held within ±60 so that nothing made of it is subnormal."""
     x = _extreme(builder, "<", _extreme(builder, ">", x, _constant(-60)), _constant(60))
@@ -289,7 +289,7 @@ def exp2(builder: Any, x: Any) -> Any:
     return _each(scaled, _polynomial(builder, rest, np.exp2, 5, [-0.5, 0.5]), shifted)
 
 
-@_operation(lambda values: values)
+@operation(lambda values: values)
 def log1p(builder: Any, x: Any) -> Any:
     """ln(1 + x) to 2 × 10⁻⁶, for x from 0 to 1 only."""
     return _polynomial(builder, x, np.log1p, 6, [0, 1])
