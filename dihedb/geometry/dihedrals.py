@@ -22,7 +22,7 @@ def backbone_dihedrals(atoms: NDArray[np.floating]) -> NDArray[np.float64]:
     points = np.ascontiguousarray(atoms[:, :3], np.float64).reshape(-1, 3)
     angles = np.full((len(atoms), 3), np.nan)
     # Along N, CA, C, N, CA, C… successive torsions are ψ(i), ω(i+1), φ(i+1).
-    quartets = np.add.outer(np.arange(len(points) - 3), np.arange(4))
+    quartets = np.add.outer(np.arange(4), np.arange(len(points) - 3)).T.copy()
     along = dihedrals(points, quartets, BOND_MAX)
     angles[:-1, 1], angles[1:, 2], angles[1:, 0] = along[0::3], along[1::3], along[2::3]
     return angles

@@ -1,6 +1,8 @@
 """Grouping a model's atoms into residues, with one conformer for each."""
 
+import functools
 from dataclasses import dataclass
+from typing import Any
 
 import gemmi
 import numpy as np
@@ -27,7 +29,7 @@ _SLOT_NAMES = (
 )
 _NAMES = np.array([n for names in _SLOT_NAMES for n in names.split()], "S8").view(np.int64)
 _SLOT_OF_NAME = np.array([s for s, names in enumerate(_SLOT_NAMES) for _ in names.split()])
-_UPPER_CASE_BIT = 0x4040404040404040
+_LETTER_BIT = 0x4040404040404040  # the next bit down makes a letter lower case
 
 
 @dataclass
@@ -53,17 +55,18 @@ class Residues:
 
 def group_atoms(structure: gemmi.Structure) -> Residues:
     flat = gemmi.FlatStructure(structure)
-    sizes = [chain.count_atom_sites() for chain in structure[0]]
-    part = np.repeat(np.arange(len(sizes)), sizes)
-    points = np.full((len(part) + 1, 3), np.nan)
-    points[:-1] = flat.pos
-    residue_names, atom_names = _words(flat.residue_names), _words(flat.atom_names)
-    labels = flat.altlocs.view(np.uint8).copy()
-    numbers: NDArray[np.int64] = (flat.resnums.astype(np.int64) << 8) + flat.icodes
-    identity = np.add(part << 40, numbers, dtype=np.int64)
-
+    ends = np.cumsum([chain.count_atom_sites() for chain in structure[0]])
+    points, part, identity, residue_names, atom_names, labels = _unpack(
+        flat.pos,
+        flat.resnums,
+        flat.icodes,
+        flat.altlocs,
+        _words(flat.residue_names),
+        _words(flat.atom_names),
+        ends,
+    )
     starts, rank, slot = _find_residues(identity, part, residue_names, atom_names, labels)
-    chosen = _choose_conformers(starts, slot, labels, flat.occ.copy())
+    chosen = _choose_conformers(starts, slot, labels, flat.occ)
     slots, owner, named_by = _pick_atoms(
         starts, slot, labels, chosen, residue_names, atom_names, points
     )
@@ -88,11 +91,44 @@ def group_atoms(structure: gemmi.Structure) -> Residues:
     )
 
 
+def has_atoms(slots: NDArray[np.int64], last: int) -> NDArray[np.bool_]:
+    """Which residues fill every slot from N to `last`."""
+    return np.greater(functools.reduce(np.minimum, slots.T[: last + 1]), MISSING)
+
+
 def _words(names: object) -> NDArray[np.int64]:
-    """(n, 8) characters as one upper-case integer each, which compares in one step."""
-    words = np.ascontiguousarray(names).view(np.int64)[:, 0]
-    upper: NDArray[np.int64] = words & ~((words & _UPPER_CASE_BIT) >> 1)
-    return upper
+    """(n, 8) characters as one integer each, which compares in one step."""
+    return np.asarray(names).view(np.int64)[:, 0]
+
+
+@exact_kernel
+def _unpack(
+    positions: NDArray[np.float64],
+    numbers: NDArray[np.int32],
+    icodes: NDArray[np.int8],
+    altlocs: NDArray[np.int8],
+    residue_words: NDArray[np.int64],
+    atom_words: NDArray[np.int64],
+    ends: NDArray[np.int64],
+) -> tuple[NDArray[Any], ...]:
+    """Columns from gemmi's wide records in one pass, with names in upper case."""
+    count = len(numbers)
+    points = np.empty((count + 1, 3), np.float64)
+    part, identity = np.empty(count, np.int64), np.empty(count, np.int64)
+    residue_names, atom_names = np.empty(count, np.int64), np.empty(count, np.int64)
+    labels = np.empty(count, np.uint8)
+    chain = 0
+    for atom in range(count):
+        while atom >= ends[chain]:
+            chain += 1
+        for axis in range(3):
+            points[atom, axis] = positions[atom, axis]
+        part[atom], labels[atom] = chain, altlocs[atom]
+        identity[atom] = (chain << 40) + (numbers[atom] << 8) + icodes[atom]
+        residue_names[atom] = residue_words[atom] & ~((residue_words[atom] & _LETTER_BIT) >> 1)
+        atom_names[atom] = atom_words[atom] & ~((atom_words[atom] & _LETTER_BIT) >> 1)
+    points[count, 0] = points[count, 1] = points[count, 2] = np.nan
+    return points, part, identity, residue_names, atom_names, labels
 
 
 @exact_kernel

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from dihedb.geometry.dihedrals import CA, CB, C, N, O, backbone_dihedrals, dihedrals, peptide_bonds
 from dihedb.ingest import accessibility, covariates, dssp, labels, names
 from dihedb.ingest.cif_records import read_cif_records
-from dihedb.ingest.conformers import DELTA, GAMMA, MISSING, SIDE_CHAIN
+from dihedb.ingest.conformers import DELTA, GAMMA, MISSING, SIDE_CHAIN, has_atoms
 from dihedb.ingest.frames import Columns, EntryRows, Row, to_frames
 from dihedb.ingest.parsing import parse, read_bytes
 from dihedb.ingest.pdb_records import read_pdb_records
@@ -161,10 +161,8 @@ def _identities(model: Model, chains: list[Chain], protein: _Protein) -> Columns
 
 
 def _side_chain_angles(model: Model, protein: _Protein) -> Columns:
-    quartets = protein.slots[:, [N, CA, CB, GAMMA, CA, CB, GAMMA, DELTA]].reshape(-1, 4)
-    chi = dihedrals(model.residues.points, np.ascontiguousarray(quartets), np.inf).astype(
-        np.float32
-    )
+    quartets = protein.slots.take([N, CA, CB, GAMMA, CA, CB, GAMMA, DELTA], axis=1).reshape(-1, 4)
+    chi = dihedrals(model.residues.points, quartets, np.inf).astype(np.float32)
     return {"chi1": chi[0::2], "chi2": chi[1::2]}
 
 
@@ -172,13 +170,15 @@ def _secondary_structure(
     protein: _Protein, angles: NDArray[np.float64]
 ) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     """DSSP's state for each row, and its bridges as rows."""
-    rows = np.flatnonzero((protein.slots[:, : O + 1] != MISSING).all(axis=1))
+    rows = has_atoms(protein.slots, O).nonzero()[0]
     states = np.full(len(protein.slots), labels.NO_LABEL, np.uint8)
-    backbone = protein.atoms[rows, : O + 1]
+    backbone = protein.atoms.take(rows, axis=0)[:, : O + 1]
     joined = np.zeros(len(rows), bool)
     joined[1:] = peptide_bonds(backbone) & (np.diff(protein.chain[rows]) == 0)
     proline = np.frombuffer(protein.sequence.encode(), np.uint8)[rows] == ord("P")
-    states[rows], bridges = dssp.assign(backbone.astype(np.float32), joined, proline, angles[rows])
+    states[rows], bridges = dssp.assign(
+        backbone.astype(np.float32), joined, proline, angles.take(rows, 0)
+    )
     return states, np.column_stack([rows[bridges[:, :2]], bridges[:, 2]])
 
 
@@ -190,7 +190,6 @@ def _accessibility(model: Model, protein: _Protein) -> Columns:
     row_of_residue[protein.residue[observed]] = observed
     rows = row_of_residue[residues.owner]
     atoms = np.flatnonzero(rows != MISSING)
-    atoms = atoms[np.argsort(rows[atoms], kind="stable")]
     area = accessibility.residue_areas(
         residues.points.take(atoms, axis=0).astype(np.float32),
         np.minimum(residues.slot[atoms], SIDE_CHAIN).astype(np.uint8),
@@ -203,11 +202,11 @@ def _accessibility(model: Model, protein: _Protein) -> Columns:
 
 def _confidence(model: Model, protein: _Protein, records: Records) -> Columns:
     """The B column over each backbone, under the name of what it holds."""
-    backbone = protein.slots[:, : O + 1]
+    backbone = protein.slots.T[: O + 1].copy()
     present = backbone != MISSING
-    total = np.where(present, model.residues.b_factors[backbone], 0).sum(axis=1)
+    total = np.where(present, model.residues.b_factors.take(backbone), 0).sum(axis=0)
     with np.errstate(invalid="ignore"):
-        mean = (total / present.sum(axis=1)).astype(np.float32)
+        mean = (total / present.sum(axis=0)).astype(np.float32)
     absent = np.full_like(mean, np.nan)
     if covariates.holds_plddt(records):
         as_share = np.nanmax(mean) <= 1  # ESMFold writes 0 to 1

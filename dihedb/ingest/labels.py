@@ -1,5 +1,6 @@
 """The depositors' helices, strands and β partners, resolved from residue numbers to rows."""
 
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -25,7 +26,7 @@ class Numbering:
         for chain in chains:
             places = np.flatnonzero(chain.observed)
             rows = (places + offset).tolist()
-            icodes = [chain.icode[place] for place in places.tolist()]
+            icodes = itertools.compress(chain.icode, chain.observed.tolist())
             ids = zip(chain.auth_seq[places].tolist(), icodes, strict=True)
             self._add(chain.author_chain, False, dict(zip(ids, rows, strict=True)))
             if chain.label_seq is not None and chain.label_chain:
@@ -41,8 +42,10 @@ class Numbering:
         return self._rows.get((address.chain, address.by_label), [])
 
     def row(self, address: Address) -> int | None:
-        found = (rows.get((address.number, address.icode)) for rows in self.copies(address))
-        return next((row for row in found if row is not None), None)
+        for rows in self.copies(address):
+            if (row := rows.get(address[1:3])) is not None:
+                return row
+        return None
 
     def ranges(self, span: Span) -> Iterator[range]:
         start, end = (span.start.number, span.start.icode), (span.end.number, span.end.icode)
@@ -113,8 +116,8 @@ def deposited_partners(
         for row in strand:
             partner = other + (row - anchor if bond.parallel else anchor - row)
             if partner in other_strand and partner != row:
-                pairs.setdefault((min(row, partner), max(row, partner)), bond.parallel)
-    found = np.array([(*pair, parallel) for pair, parallel in pairs.items()], np.int64).reshape(
-        -1, 3
-    )
-    return found[numbering.observed[found[:, :2]].all(axis=1)]
+                pairs.setdefault((row, partner) if row < partner else (partner, row), bond.parallel)
+    found = np.empty((len(pairs), 3), np.int64)
+    found[:, :2] = np.fromiter(itertools.chain(*pairs), np.int64).reshape(-1, 2)
+    found[:, 2] = list(pairs.values())
+    return found.compress(numbering.observed[found[:, 0]] & numbering.observed[found[:, 1]], axis=0)

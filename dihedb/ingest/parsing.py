@@ -1,28 +1,31 @@
 """From a file of any name to gemmi's Structure, mending what would make gemmi lose atoms."""
 
+import contextlib
 import gzip
 import io
 import re
+import struct
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+import deflate
 import gemmi
-from zlib_ng import gzip_ng, zlib_ng
 
 from dihedb.ingest.skips import CANNOT_OPEN, Unusable
 
 MAX_BYTES = 512 * 2**20  # decompressed; the HIV capsid 3j3q, with 2.4 million atoms, takes half
 MAX_ATOMS = 5_000_000
 _BLOCK = 2**20
-_GzipFile: type[gzip.GzipFile] = gzip_ng.GzipFile
 
 _CIF_START = re.compile(rb"(?:\s|#[^\n]*+)*+data_", re.I)
 _FIRST_ATOM = re.compile(rb"\n(?:ATOM|HETATM|atom|hetatm)[ \d]")
+_NEEDED = re.compile(rb"\n(?:ATOM|HETATM|CRYST1|HELIX|SHEET|MODRES|MODEL)")
 _END = re.compile(rb"\nEND *(?=\n)")
 _ATOM_LINE = re.compile(rb"\n(?:ATOM|HETATM|TER).*")
 _CHAIN_ID = re.compile(rb"\nATOM.{16}(..)")
 _PDB_RECORD = re.compile(rb"(?im)^(HEADER|TITLE|REMARK|SEQRES|CRYST1)")
-_OLD_STYLE = re.compile(rb"HEADER.{56}(\w{4}).{6}\1")  # the id and a line number end each line
+_OLD_STYLE = re.compile(r"HEADER.{56}(\w{4}).{6}\1")  # the id and a line number end each line
 _FORCE_FIELD_NAME = re.compile(rb"(HIS|LYS|CYS|ASP|GLU|ARG)\w|[NC][A-Z]{3}")
 
 # Columns without which gemmi reads no atoms, and what can stand in for each.
@@ -49,8 +52,9 @@ def read_bytes(path: Path) -> bytes:
     """The file's text, decompressed, as UTF-8 with line feeds."""
     try:
         with path.open("rb") as file:
-            data = _bounded(_GzipFile(fileobj=file) if _is_gzip(file) else file)
-    except (EOFError, zlib_ng.error, gzip_ng.BadGzipFile) as error:  # type: ignore[misc]
+            data = _bounded(file)
+        data = _gunzip(data) if data.startswith(b"\x1f\x8b") else data
+    except (EOFError, struct.error, zlib.error, gzip.BadGzipFile) as error:
         raise Unusable("damaged gzip file", f"{error}. Download or copy it again.") from error
     except OSError as error:
         raise Unusable(CANNOT_OPEN, error.strerror or str(error)) from error
@@ -74,8 +78,15 @@ def parse(data: bytes) -> Parsed:
     return parsed
 
 
-def _is_gzip(file: io.BufferedReader) -> bool:
-    return file.peek(2).startswith(b"\x1f\x8b")
+def _gunzip(packed: bytes) -> bytes:
+    """libdeflate is thrice as fast, but reads only a file of one member, whose trailer fits it."""
+    checksum, size = struct.unpack("<II", packed[-8:])
+    if 0 < size <= MAX_BYTES:
+        with contextlib.suppress(deflate.DeflateError, ValueError):
+            data = bytes(deflate.gzip_decompress(packed))
+            if deflate.crc32(data) == checksum and packed.count(packed[-8:]) == 1:
+                return data
+    return _bounded(gzip.GzipFile(fileobj=io.BytesIO(packed)))
 
 
 def _bounded(file: io.BufferedIOBase) -> bytes:
@@ -88,7 +99,7 @@ def _bounded(file: io.BufferedIOBase) -> bytes:
 
 
 def _digest(data: bytes) -> str:
-    return f"{zlib_ng.crc32(data):08x}{zlib_ng.adler32(data):08x}{len(data):x}"
+    return f"{deflate.crc32(data):08x}{deflate.adler32(data):08x}{len(data):x}"
 
 
 def _parse_cif(data: bytes) -> Parsed:
@@ -127,9 +138,10 @@ def _parse_pdb(data: bytes) -> Parsed:
         end = data.find(b"\nMODEL ", first_atom.end())
         if end > 0:
             data, later_models = data[: end + 1], data.count(b"\nMODEL ", end)
+    data = _what_gemmi_needs(data)
     if not data.isascii():
         data = data.decode().encode("ascii", "replace")  # gemmi counts columns in bytes
-    if _OLD_STYLE.match(data):
+    if _OLD_STYLE.match(header):
         header = "".join(line[:72] + "\n" for line in header.splitlines())
         structure = _read_pdb(data, 72)
     else:
@@ -138,6 +150,19 @@ def _parse_pdb(data: bytes) -> Parsed:
         except RuntimeError:
             structure = _read_pdb(data, 72)  # something other than an element or charge at the end
     return Parsed(structure, len(structure) + later_models, digest, header=header)
+
+
+def _what_gemmi_needs(data: bytes) -> bytes:
+    """Without the remarks before SEQRES and the block of waters, a third of gemmi's work."""
+    start = data.find(b"\nSEQRES") + 1
+    if not start or _NEEDED.search(data, 0, start):
+        return data
+    first = data.rfind(b"\n", 0, max(0, data.find(b" HOH ", data.rfind(b"\nTER") + 1)))
+    last = data.find(b"\n", data.rfind(b" HOH "))
+    waters = data[first:last]
+    if start < first < last and waters.count(b"\n") == waters.count(b" HOH "):
+        return data[start:first] + data[last:]
+    return data[start:]
 
 
 def _read_pdb(data: bytes, columns: int) -> gemmi.Structure:

@@ -19,10 +19,17 @@ from dihedb.ingest.records import (
 _MONTHS = "JANFEBMARAPRMAYJUNJULAUGSEPOCTNOVDEC"
 _FIRST_YEAR = 70  # two-digit years from here on are in the 1900s; the archive opened in 1971
 
+# Where a chain id (allowing it two letters) and a residue number start, counting from 0.
+_HELIX, _STRAND = ((18, 21), (30, 33)), ((20, 22), (31, 33))
+_ANCHOR, _PREVIOUS_ANCHOR = (48, 50), (63, 65)
+_HYBRID_36 = int("A000", 36) - 10_000
+
 # Each pattern starts with a line feed and a literal, which lets the search skip ahead quickly.
-_TEXT = re.compile(r"\n(HEADER|TITLE |COMPND|EXPDTA|AUTHOR|REVDAT|DBREF[ 12])(.*)")
+_TEXT = re.compile(r"\n(HEADER|TITLE |COMPND|EXPDTA|AUTHOR|REVDAT|DBREF[ 12]|HELIX |SHEET )(.*)")
 # Two spaces before it, which "BIN FREE R VALUE" and "ESTIMATED ERROR OF FREE R VALUE" lack.
 _R_FREE = re.compile(r"FREE R VALUE(?<=  FREE R VALUE) +(?:\(NO CUTOFF\) +)?: *(\d*\.\d+)")
+_RESOLUTION = re.compile(r"\nREMARK   2 RESOLUTION\.? *(\d*\.?\d+)")
+_REFINED_TO = re.compile(r"RESOLUTION RANGE HIGH \(ANGSTROMS\) *: *(\d*\.?\d+)")
 _TEMPERATURE = re.compile(r"\nREMARK 2[0134]0 +TEMPERATURE +\(KELVIN\) *:(.*)")
 _PH = re.compile(r"\nREMARK 2[0134][05] +PH +:(.*)")
 
@@ -41,7 +48,7 @@ def read_pdb_records(header: str, structure: gemmi.Structure) -> Records:
         entry_id=own_id[1] if own_id else None,
         method=re.sub(r", *\d+ STRUCTURES", "", method.upper()) or None,
         title=_joined(lines.get("TITLE", [])) or None,
-        resolution=structure.resolution or None,
+        resolution=_find(_RESOLUTION, header) or _find(_REFINED_TO, header),
         # A joint refinement lists its neutron data too, sometimes first.
         r_free=_find(_R_FREE, header, max(0, header.find("X-RAY DATA."))),
         temperature=_find(_TEMPERATURE, header),
@@ -52,9 +59,8 @@ def read_pdb_records(header: str, structure: gemmi.Structure) -> Records:
         provenance=header.upper(),
         molecules=_molecules(_joined(lines.get("COMPND", [])), lines.get("DBREF", []), structure),
     )
-    records.spans = [span for h in structure.helices if (span := _span("H", h.start, h.end))]
-    for sheet in structure.sheets:
-        _read_sheet(sheet, records)
+    records.spans = [span for line in lines.get("HELIX", []) if (span := _span("H", line, _HELIX))]
+    _read_sheets(lines.get("SHEET", []), records)
     return records
 
 
@@ -104,26 +110,29 @@ def _molecules(
     return molecules
 
 
-def _address(atom: gemmi.AtomAddress) -> Address | None:
-    seqid = atom.res_id.seqid
-    return None if seqid.num is None else Address(atom.chain_name, seqid.num, seqid.icode.strip())
+def _address(line: str, chain: int, seq: int) -> Address | None:
+    text = line[seq : seq + 4]
+    try:
+        value = int(text, 36) - _HYBRID_36 if text[0].isalpha() else int(text)
+    except ValueError:
+        return None
+    return Address(line[chain : chain + 2].strip(), value, line[seq + 4].strip())
 
 
-def _span(label: str, start: gemmi.AtomAddress, end: gemmi.AtomAddress) -> Span | None:
-    first, last = _address(start), _address(end)
+def _span(label: str, line: str, columns: tuple[tuple[int, int], ...]) -> Span | None:
+    first, last = _address(line, *columns[0]), _address(line, *columns[1])
     return Span(label, first, last) if first and last else None
 
 
-def _read_sheet(sheet: gemmi.Sheet, records: Records) -> None:
+def _read_sheets(lines: list[str], records: Records) -> None:
     previous = None
-    for strand in sheet.strands:
-        span = _span("E", strand.start, strand.end)
+    for line in lines:
+        span, sense = _span("E", line, _STRAND), line[38:40].strip()
         if span:
             records.spans.append(span)
-        if span and previous and strand.sense:
-            # hbond_atom2 is on this strand, and hbond_atom1 on the previous one.
-            anchor, other = _address(strand.hbond_atom2), _address(strand.hbond_atom1)
-            if anchor and other and strand.hbond_atom2.atom_name:
-                bond = Registration(span, anchor, previous, other, strand.sense > 0)
+        if span and previous and sense in ("1", "-1"):
+            anchor, other = _address(line, *_ANCHOR), _address(line, *_PREVIOUS_ANCHOR)
+            if anchor and other:
+                bond = Registration(span, anchor, previous, other, sense == "1")
                 records.registrations.append(bond)
         previous = span

@@ -33,7 +33,7 @@ def place(
     sequence, numbering gives the length of each gap, and a gap that it does not explain starts
     a new segment.
     """
-    skipped = np.diff(numbers) - 1
+    skipped = numbers[1:] - numbers[:-1] - 1
     if 0 < len(letters) <= len(declared):
         _check_size(len(declared), len(letters) * (len(declared) - len(letters)))
         places, agreement = numbers, -1.0
@@ -59,7 +59,9 @@ def place(
 
 
 def _agreement(letters: Letters, expected: Letters) -> float:
-    return float(np.mean((expected == letters) | (expected == _X) | (letters == _X)))
+    return int(np.count_nonzero((expected == letters) | (expected == _X) | (letters == _X))) / len(
+        letters
+    )
 
 
 def _check_size(length: int, cells: int) -> None:

@@ -1,5 +1,6 @@
 """A model's protein chains, each laid out over its full sequence."""
 
+import functools
 import itertools
 from collections import Counter
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from dihedb.accelerate import exact_kernel
 from dihedb.errors import DihedbError
 from dihedb.geometry.dihedrals import BOND_MAX, CA, C, N, squared_distance
 from dihedb.ingest import components
-from dihedb.ingest.conformers import MISSING, OXT, SLOTS, Residues, group_atoms
+from dihedb.ingest.conformers import MISSING, OXT, SLOTS, Residues, group_atoms, has_atoms
 from dihedb.ingest.parsing import Parsed, parse, read_bytes
 from dihedb.ingest.placing import Indices, Letters, place
 from dihedb.ingest.skips import naming
@@ -22,6 +23,9 @@ from dihedb.ingest.skips import naming
 CA_STEP_MAX = 4.3  # Å; neighbours are 3.8 apart. Judges a link where C or N is missing.
 
 _UNTYPED, _POLYMER = gemmi.EntityType.Unknown.value, gemmi.EntityType.Polymer.value
+_LETTER_OR_X = np.array(
+    [c if ord("A") <= c <= ord("Z") else ord("X") for c in range(128)], np.uint8
+)
 
 
 @dataclass
@@ -41,7 +45,7 @@ class Chain:
     label_seq: Indices | None
     entity: str | None
 
-    @property
+    @functools.cached_property
     def observed(self) -> NDArray[np.bool_]:
         return np.not_equal(self.residue, MISSING)
 
@@ -62,7 +66,7 @@ class Model:
         self._kind = self._letters(self.names)[self.name_index]
         self._named_amino_acid = (self._kind >= ord("A")) & (self._kind <= ord("Z"))
         # An unlisted residue with N, CA and C is an amino acid too; a calcium ion has only "CA".
-        whole = (self.residues.slots[:, [N, CA, C]] != MISSING).all(axis=1)
+        whole = has_atoms(self.residues.slots, C)
         self._amino_acid = self._named_amino_acid | whole
 
         self.chains: list[Chain] = []
@@ -111,7 +115,8 @@ class Model:
             if not len(members):
                 continue
             self._in_polymer[members] = True
-            for piece in np.split(members, np.flatnonzero(~self._links(members)) + 1):
+            cuts = [0, *((~self._links(members)).nonzero()[0] + 1).tolist(), len(members)]
+            for piece in (members[a:b] for a, b in itertools.pairwise(cuts)):
                 pieces = open_chain.get(part.name)
                 if pieces is None or not self._continues(pieces, piece):
                     pieces = open_chain[part.name] = []
@@ -125,9 +130,12 @@ class Model:
         typed = self._mmcif and bool((residues.entity_type[rows] != _UNTYPED).all())
         if typed:
             rows = rows[residues.entity_type[rows] == _POLYMER]
-        if not len(rows):
-            return rows
+        if not len(rows) or not (first or typed or (~residues.hetero[rows]).any()):
+            return rows[:0]
         amino_acid, standard = self._amino_acid[rows], ~residues.hetero[rows]
+        certain = standard & self._named_amino_acid[rows]
+        if first and certain.all():
+            return rows
         declared = set(self._entity(rows[0])[1])
         listed = np.array([name in declared for name in self.names])[self.name_index[rows]]
 
@@ -138,12 +146,9 @@ class Model:
             return rows[:0]
         if typed:
             return rows if amino_acid.any() else rows[:0]
-        certain = standard & self._named_amino_acid[rows]
         # After the chain's TER come HETATM records, or free amino acids written as ATOM.
         if not first and (residues.slots[rows[certain], OXT] != MISSING).all():
             return rows[:0]
-        if certain.all():
-            return rows
         # A free amino acid is a ligand; a modified one or a cap is bonded, or is in SEQRES.
         bonds = self._links(rows) & amino_acid[:-1] & amino_acid[1:]
         member = certain | np.append(bonds, False) | np.append(False, bonds)
@@ -195,12 +200,12 @@ class Model:
 
         slots = np.full((len(sequence), SLOTS), MISSING)
         with_backbone = self._amino_acid[members]  # a cap's "C" or "N" gives no torsion
-        slots[places[with_backbone]] = residues.slots[members[with_backbone]]
+        slots[places[with_backbone]] = residues.slots.take(members[with_backbone], axis=0)
         icodes = spread(residues.icode[members], ord(" ")).tobytes().decode("latin-1")
         return Chain(
             chain_id=self._unused_id(self._author_chain(members[0]), first.segment),
             sequence=sequence.tobytes().decode(),
-            atoms=residues.points[slots[:, :5]],
+            atoms=residues.points.take(slots[:, :5], axis=0),
             auth_seq=spread(residues.number[members], 0),
             icode=list(map(str.strip, icodes)),
             segment=segment,
@@ -249,7 +254,7 @@ def _linked(
 
 
 def _as_amino_acids(kinds: Letters) -> Letters:
-    return np.where((kinds >= ord("A")) & (kinds <= ord("Z")), kinds, np.uint8(ord("X")))
+    return _LETTER_OR_X.take(kinds)
 
 
 def read_chains(path: Path) -> list[Chain]:

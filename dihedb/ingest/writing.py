@@ -45,6 +45,8 @@ class Writer:
             for row in part["entries"].select(Claim._fields).iter_rows()
         ]
         with self._store.write() as con:
+            # Trying these on every column takes a sixth of the write and saves under a tenth.
+            con.execute("set disabled_compression_methods = 'alprd,fsst'")
             held = _holders(con, [claim.entry_id for _, claim in claims])
             winners, refused = self._settle(claims, held)
             self.counts["added"] += len(winners.keys() - held.keys())

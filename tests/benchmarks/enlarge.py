@@ -9,8 +9,8 @@ import re
 import sys
 from pathlib import Path
 
+import deflate
 import numpy as np
-from zlib_ng import gzip_ng
 
 NAMES = b"ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL".split()
 CODES = np.array(NAMES, "S3")
@@ -37,10 +37,10 @@ def swapped(text, seed):
 def main(folder, larger):
     Path(larger).mkdir(exist_ok=True)
     for path in sorted(Path(folder).glob("*.gz")):
-        text = gzip_ng.decompress(path.read_bytes())
+        text = bytes(deflate.gzip_decompress(path.read_bytes()))
         nameless = text[:62] + b"XXXX" + text[66:]  # so that the file's stem is its id
         for variant in range(5):
-            data = gzip_ng.compress(swapped(nameless, variant) if variant else nameless, 2)
+            data = deflate.gzip_compress(swapped(nameless, variant) if variant else nameless, 2)
             first = Path(larger, f"{variant}a{path.name}")
             first.write_bytes(data)
             Path(larger, f"{variant}b{path.name}").hardlink_to(first)

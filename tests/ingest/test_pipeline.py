@@ -168,3 +168,12 @@ def test_removal_is_all_or_nothing(db, cli, tmp_path):
         db.remove(["1hel", "9zzz"])
     assert db.remove(where="method like '%NMR'", dry_run=True)["entry_id"].to_list() == ["1lcd"]
     assert len(observed(db)) == 23
+
+
+def test_a_gzip_file_of_several_members_is_read_whole(empty_db, tmp_path):
+    text = "\n".join(LYSOZYME).encode()
+    (path := tmp_path / "a.pdb.gz").write_bytes(
+        gzip.compress(text[:50_000]) + gzip.compress(text[50_000:])
+    )
+    empty_db.ingest(path)
+    assert observed(empty_db) == {"1hel": 129}
