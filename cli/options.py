@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-import dihedb
+from dihedb import locations
 from dihedb.store.formats import TableFormat
 
-DEFAULT_DB = Path(dihedb.DEFAULT_PATH)
+DEFAULT_DB = locations.DEFAULT_DB
 
 Db = Annotated[
     Path, typer.Option("--db", envvar="DIHEDB_DB", metavar="PATH", help="The database file.")

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from dihedb.errors import DihedbError
 from dihedb.lazy import load
+from dihedb.locations import DEFAULT_DB
 from dihedb.version import VERSION as __version__
 
 __all__ = ["DihedbError", "__version__", "compare", "fetch", "fold", "open", "predict"]
 
-DEFAULT_PATH = "dihedb.duckdb"
 
 if TYPE_CHECKING:
     from dihedb.database import Database
@@ -40,4 +40,4 @@ def open(path: str | os.PathLike[str] | None = None) -> Database:
     """The database at `path`: by default $DIHEDB_DB, else dihedb.duckdb. Ingesting creates it."""
     from dihedb.database import Database
 
-    return Database(path or os.environ.get("DIHEDB_DB") or DEFAULT_PATH)
+    return Database(path or os.environ.get("DIHEDB_DB") or DEFAULT_DB)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from dihedb import demo as walkthrough
     from dihedb.ingest import pipeline, removal
     from dihedb.reports import page, tables
-    from dihedb.reports.ramachandran import ramachandran as draw_ramachandran
+    from dihedb.reports import ramachandran as plots
     from dihedb.study import (
         checking,
         datasets,
@@ -39,7 +39,7 @@ class Database(Store):
         train_distogram = distogram_training.train_distogram
         report = tables.report
         html = page.html
-        ramachandran = draw_ramachandran
+        ramachandran = plots.ramachandran
     else:
         demo = Method("demo:demo")
         ingest = Method("ingest.pipeline:ingest")

@@ -3,13 +3,11 @@
 import logging
 import shlex
 from collections.abc import Iterable
-from pathlib import Path
 
-import dihedb
 from dihedb.errors import DihedbError
 from dihedb.ingest.names import without_suffix
 from dihedb.ingest.pipeline import StrPath, ingest
-from dihedb.locations import SAMPLE
+from dihedb.locations import DEFAULT_DB, SAMPLE
 from dihedb.parallel import Progress, no_progress
 from dihedb.reports.summary import summary_text
 from dihedb.store.store import Store
@@ -44,7 +42,7 @@ def demo(
         summary = summary_text(con)
     if paths:
         return summary
-    usual = store.path == Path(dihedb.DEFAULT_PATH).resolve()
+    usual = store.path == DEFAULT_DB.resolve()
     option = "" if usual else f" --db {shlex.quote(str(store.path))}"
     return f"{summary}\n\n{_AFTER_THE_SAMPLE.format(db=option)}"
 

@@ -1,8 +1,9 @@
-"""Where bundled data and caches are kept."""
+"""Where the database, bundled data and caches are kept."""
 
 import os
 from pathlib import Path
 
+DEFAULT_DB = Path("dihedb.duckdb")
 DATA = Path(__file__).parent / "data"
 SAMPLE = DATA / "sample"
 

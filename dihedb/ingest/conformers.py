@@ -93,7 +93,8 @@ def group_atoms(structure: gemmi.Structure) -> Residues:
 
 def has_atoms(slots: NDArray[np.int64], last: int) -> NDArray[np.bool_]:
     """Which residues fill every slot from N to `last`."""
-    return np.greater(functools.reduce(np.minimum, slots.T[: last + 1]), MISSING)
+    lowest: NDArray[np.int64] = functools.reduce(np.minimum, slots.T[: last + 1])
+    return lowest > MISSING
 
 
 def _words(names: object) -> NDArray[np.int64]:

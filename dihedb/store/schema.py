@@ -5,6 +5,7 @@ simply installed again whenever their text differs from what the file was given.
 """
 
 import functools
+import importlib
 import re
 import zlib
 from dataclasses import dataclass
@@ -13,12 +14,11 @@ from pathlib import Path
 
 import duckdb
 
-import dihedb.sql  # type: ignore[import-not-found]  # sql/, which packaging maps to this name
 from dihedb.errors import DihedbError
 from dihedb.store.connection import Connection, literal, quote
 from dihedb.version import VERSION
 
-SQL = Path(dihedb.sql.__file__).parent
+SQL = Path(importlib.import_module("dihedb.sql").__path__[0])
 
 _STATEMENT = re.compile(r"^((?:--.*\n)*)create (?:or replace )?(table|view|macro) (\w+)", re.M)
 _COLUMN_LINE = re.compile(r"^--   (\w+): ", re.M)

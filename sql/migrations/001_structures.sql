@@ -7,7 +7,7 @@ create table dihedb_format (
     format_version integer not null,
     written_by varchar not null,
     checksum bigint not null,
-    definitions varchar [] not null
+    definitions varchar[] not null
 );
 
 -- One row per entry: a structure file's first model, or one id of a residue table.
@@ -53,7 +53,7 @@ create table entries (
     altloc_count integer,
     models integer,
     title varchar,
-    authors varchar [],
+    authors varchar[],
     deposition_date date,
     release_date date,
     path varchar not null,
