@@ -16,6 +16,12 @@ Progress = Callable[[str, int, int], None]  # what, done, total
 
 QUEUED_PER_WORKER = 4  # enough to hide one slow job, few enough to bound memory
 SCHEDULER_TIMEOUT = 10  # seconds
+WORKER_ENVIRONMENT = {
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], "1"),
+    # Keeps glibc from giving memory back after each job, only to fault it in again for the next.
+    "MALLOC_TOP_PAD_": str(64 * 2**20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+}
 
 
 def no_progress(what: str, done: int, total: int) -> None:
@@ -120,9 +126,9 @@ class Workers:
             # Unlike multiprocessing, loky does not run the caller's script again in each worker.
             self._executor = loky.ProcessPoolExecutor(
                 self.count,
-                initializer=_follow_parent,
+                initializer=_start_worker,
                 initargs=(os.getpid(),),
-                env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+                env=WORKER_ENVIRONMENT,
             )
         else:
             self._executor = ThreadPoolExecutor(self.count)
@@ -181,8 +187,9 @@ class _Parcel:
         return self._value
 
 
-def _follow_parent(parent: int) -> None:
+def _start_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed outright."""
+    import gc
     import signal
     import threading
     import time
@@ -192,5 +199,8 @@ def _follow_parent(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    # Jobs make many tuples and few cycles, and Numba's objects are slow to sweep again and again.
+    gc.set_threshold(100_000)
+    gc.callbacks.append(lambda phase, _: gc.freeze() if phase == "stop" else None)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -27,8 +27,8 @@ MAXIMUM_AREA = np.full(TYPES, np.nan, np.float32)
 MAXIMUM_AREA[: len(AMINO_ACIDS)] = [_MAXIMA[aa] for aa in AMINO_ACIDS]
 
 POINTS = 128  # two machine words; a point stands for about 1 Å²
-SIDE = 32  # directions are the pixels of a SIDE × SIDE octahedral map
-LEVELS = 64  # steps of a cap's area, from nothing to the whole sphere
+SIDE = 24  # directions are the pixels of a SIDE × SIDE octahedral map
+LEVELS = 48  # steps of a cap's area, from nothing to the whole sphere
 REACH = 2 * (float(RADII.max()) + PROBE)
 BLOCK = 16  # lists are padded to this, so that vector loops leave no scalar remainder
 

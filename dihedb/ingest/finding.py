@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dihedb.errors import DihedbError
 from dihedb.ingest.names import STRUCTURE_SUFFIX, as_text
-from dihedb.ingest.residue_tables import SUFFIXES as TABLE_SUFFIXES
+from dihedb.ingest.residue_table_files import SUFFIXES as TABLE_SUFFIXES
 
 STRUCTURE, TABLE, OTHER = "structure", "table", "other"
 _OURS = (".duckdb", ".duckdb.wal")

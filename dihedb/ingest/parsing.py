@@ -16,7 +16,7 @@ from dihedb.ingest.skips import CANNOT_OPEN, Unusable
 
 MAX_BYTES = 512 * 2**20  # decompressed; the HIV capsid 3j3q, with 2.4 million atoms, takes half
 MAX_ATOMS = 5_000_000
-_BLOCK = 2**20
+_BLOCK = 2**18
 
 _CIF_START = re.compile(rb"(?:\s|#[^\n]*+)*+data_", re.I)
 _FIRST_ATOM = re.compile(rb"\n(?:ATOM|HETATM|atom|hetatm)[ \d]")

@@ -18,9 +18,9 @@ from dihedb.ingest.writing import Writer
 from dihedb.parallel import Progress, Workers, no_progress
 from dihedb.store.store import Store
 
-JOB_FILES, JOB_BYTES = 48, 8 * 2**20  # a job takes a few tenths of a second
+JOB_FILES, JOB_BYTES = 64, 8 * 2**20  # a job takes a few tenths of a second
 FEW_FILES = 64  # fewer are read in less time than processes take to start
-WRITE_RESIDUES = 480_000  # four of DuckDB's row groups, and about 150 MB
+WRITE_RESIDUES = 360_000  # three of DuckDB's row groups, and about 110 MB
 WRITE_INTERVAL = 30  # seconds: the most work that a kill can cost
 
 StrPath = str | os.PathLike[str]

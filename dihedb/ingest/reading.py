@@ -8,7 +8,6 @@ import polars as pl
 from dihedb.errors import DihedbError
 from dihedb.ingest.finding import OTHER, TABLE, Source
 from dihedb.ingest.frames import EntryRows, Frames, to_frames
-from dihedb.ingest.residue_tables import read_table
 from dihedb.ingest.skips import OTHER_NAME, Unusable, blaming_the_file
 
 
@@ -49,6 +48,8 @@ def read_batch(sources: list[Source]) -> Batch:
 
 
 def _read_table(source: Source) -> Frames:
+    from dihedb.ingest.residue_tables import read_table  # loads Numba too
+
     try:
         frames = read_table(source.path)
     except DihedbError as error:

@@ -13,6 +13,7 @@ from dihedb.errors import DihedbError
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 TEXT_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
+SUFFIXES = PARQUET_SUFFIXES + TEXT_SUFFIXES
 HEADER_WITHIN = 50  # lines of titles and comments that may stand above the header
 
 

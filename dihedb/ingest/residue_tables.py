@@ -10,10 +10,7 @@ import polars as pl
 from dihedb.errors import DihedbError
 from dihedb.ingest.accessibility import MAXIMUM_AREA
 from dihedb.ingest.residue_table_cells import all_within, read_cells, refuse, refuse_radians
-from dihedb.ingest.residue_table_files import PARQUET_SUFFIXES, TEXT_SUFFIXES
 from dihedb.sequences.alphabet import AMINO_ACIDS
-
-SUFFIXES = PARQUET_SUFFIXES + TEXT_SUFFIXES
 
 CHAIN = ("entry_id", "chain_id")
 LARGEST_AREA = 1000.0  # Å²; a free tryptophan has under 400

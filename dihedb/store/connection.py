@@ -59,7 +59,8 @@ class Connection:
         if frame.height:
             self.execute(
                 f"insert into {quote(table)} by name select * from new_rows",
-                new_rows=frame.fill_nan(None),
+                # In one piece, or DuckDB writes the pieces apart and then again to merge them.
+                new_rows=frame.fill_nan(None).rechunk(),
             )
 
     @contextmanager

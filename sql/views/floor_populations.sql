@@ -14,4 +14,5 @@ union all
 select
     'all' as population,
     *
-from floor_of('all');
+from floor_of('all')
+order by population, factor, stratum, torsion;
