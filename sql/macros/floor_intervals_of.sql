@@ -18,26 +18,37 @@ create or replace macro floor_intervals_of(among) as table
             proteins,
             unnest(range(proteins)) as unit,
             unnest(families).positions as positions,
-            unnest(families).total as total
+            -- In billionths of a degree: whole numbers add up fast, and the same in any order.
+            (unnest(families).total * 1e9)::bigint as total
         from summary
         where proteins > 1
+    ),
+
+    -- Hashing is the costly part, so strata of every size share one set.
+    hashes as materialized (
+        select
+            resamples.resample,
+            places.unit,
+            resample_hash(resamples.resample, places.unit) as chance
+        from (select distinct unit from units) as places
+        cross join range(1000) as resamples (resample)
     ),
 
     draws as (
         select
             sizes.proteins,
-            resamples.resample,
-            resample_draw(resamples.resample, sizes.unit, sizes.proteins) as unit
+            hashes.resample,
+            (hashes.chance % sizes.proteins::ubigint)::bigint as unit
         from (select distinct proteins, unit from units) as sizes
-        cross join range(1000) as resamples (resample)
+        inner join hashes on sizes.unit = hashes.unit
     ),
 
     resampled as (
         select
             units.place,
             draws.resample,
-            exact_sum(units.total) / sum(units.positions) as mean,
-            exact_mean(units.total / units.positions) as family_mean
+            sum(units.total) / sum(units.positions) / 1e9 as mean,
+            sum(units.total // units.positions) / count(*) / 1e9 as family_mean
         from draws
         inner join units using (proteins, unit)
         group by all

@@ -70,12 +70,13 @@ def main():
             return measure(dihedb_command("ingest", *paths, "--db", f"{scratch}/{name}"), cores)
 
         ingest("warm-up", *files[:20])
-        bare = cpu_seconds(read_with_gemmi, files)
-        runs = {
-            "ingest, one core": ingest("one", options.folder, cores=1),
-            "ingest, two cores": ingest("two", options.folder, cores=2),
-            "again, unchanged": ingest("two", options.folder, cores=2),
-        }
+        # gemmi is timed before, between and after, because a shared host's speed drifts.
+        runs, reads = {}, [cpu_seconds(read_with_gemmi, files)]
+        for cores, (name, label) in enumerate({"one": "one core", "two": "two cores"}.items(), 1):
+            runs[f"ingest, {label}"] = ingest(name, options.folder, cores=cores)
+            reads.append(cpu_seconds(read_with_gemmi, files))
+        bare = sum(reads) / len(reads)
+        runs["again, unchanged"] = ingest("two", options.folder, cores=2)
         extra = shutil.copy(files[0], scratch)
         runs["one more file"] = ingest("two", extra, "--ids-from-paths", cores=2)
         size = Path(scratch, "two").stat().st_size
