@@ -39,7 +39,10 @@ def compare(
     scheduler: Scheduler = None,
 ) -> None:
     """Score models against a reference: TM-score, GDT_TS, RMSD and lDDT, or a distogram's DLDDT."""
-    if output and output.resolve() in {path.resolve() for path in (*models, reference)}:
+    from dihedb.study.comparing import model_paths
+
+    inputs = [*model_paths(models), reference, Path(sequence or reference)]
+    if output and output.resolve() in {path.resolve() for path in inputs}:
         raise dihedb.DihedbError(f"--output {output} would overwrite an input. Name another file.")
     with progress() as advance:
         scores = dihedb.compare(

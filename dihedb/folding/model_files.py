@@ -55,7 +55,7 @@ def model_text(name: str, sequence: str, atoms: Floats, confidence: Floats, form
     structure.entities.append(entity)
     structure.spacegroup_hm = "P 1"
     structure.info["_exptl.method"] = "THEORETICAL MODEL"
-    structure.info["_struct.title"] = f"{structure.name} by dihedb {VERSION}; B factors hold pLDDT"
+    structure.info["_struct.title"] = f"{structure.name} by dihedb {VERSION}; B holds confidence"
     if format == "pdb":
         # Some readers, mkdssp among them, tell PDB from mmCIF by this first record.
         return "HEADER    THEORETICAL MODEL".ljust(80) + "\n" + structure.make_pdb_string()

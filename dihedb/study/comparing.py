@@ -13,7 +13,14 @@ import polars as pl
 from dihedb.errors import DihedbError
 from dihedb.folding import accuracy, distogram_files
 from dihedb.geometry.dihedrals import CA, CB
-from dihedb.geometry.scores import Coordinates, beta_atoms, beta_distances, global_scores, lddt
+from dihedb.geometry.scores import (
+    LDDT_RADIUS,
+    Coordinates,
+    beta_atoms,
+    beta_distances,
+    global_scores,
+    lddt,
+)
 from dihedb.ingest.structure import Chain, read_chains
 from dihedb.parallel import Progress, Workers, no_progress
 from dihedb.sequences.fasta import read_fasta
@@ -72,7 +79,7 @@ def compare(
         raise DihedbError(f"--atom must be one of {', '.join(ATOMS)}, not {atom!r}.")
     if separation is not None and not 1 <= separation <= 10**6:
         raise DihedbError(f"--separation must be from 1 to 1,000,000, not {separation}.")
-    paths = _model_paths([models] if isinstance(models, str | Path) else models)
+    paths = model_paths([models] if isinstance(models, str | Path) else models)
     question = _Question(
         _chains(Path(reference), reference_chain),
         model_chain,
@@ -103,7 +110,7 @@ def compare(
     return frame if any("dlddt" in row for row in rows) else frame.drop("dlddt")
 
 
-def _model_paths(given: Iterable[str | Path]) -> list[Path]:
+def model_paths(given: Iterable[str | Path]) -> list[Path]:
     wanted = (*STRUCTURE_SUFFIXES, *distogram_files.SUFFIXES)
     paths = []
     for path in map(Path, given):
@@ -178,6 +185,8 @@ def _score_structure(path: Path, question: _Question) -> dict[str, Any]:
 def _score_distogram(path: Path, question: _Question) -> dict[str, Any]:
     given = question.sequence
     distogram, stated = distogram_files.read_distogram(path, len(given) if given else None)
+    if given and stated and given != stated:
+        raise DihedbError(f"{path} states another sequence than --sequence. Leave that out.")
     fitting = [chain.sequence for chain in question.references]
     sequence = given or stated or next((s for s in fitting if len(s) == len(distogram)), None)
     if sequence is None:
@@ -189,13 +198,16 @@ def _score_distogram(path: Path, question: _Question) -> dict[str, Any]:
     if _alpha_only(reference.atoms):
         raise DihedbError(f"{path} predicts CB distances, but the reference has CA atoms alone.")
     distances = np.full((len(sequence), len(sequence)), np.nan, np.float32)
-    paired = "".join(reference.sequence[k] for k in pairing.b)
-    distances[np.ix_(pairing.a, pairing.a)] = beta_distances(reference.atoms[pairing.b], paired)
+    truth = beta_distances(reference.atoms, reference.sequence)
+    distances[np.ix_(pairing.a, pairing.a)] = truth[np.ix_(pairing.b, pairing.b)]
+    separation = question.separation or accuracy.SEPARATION
+    # As in lDDT, the reference's pairs that the distogram lacks count against it.
+    covered, due = (np.triu(d < LDDT_RADIUS, separation).sum() for d in (distances, truth))
     observed = np.isfinite(reference.atoms[:, CA, 0])
     return {
-        "dlddt": accuracy.dlddt(distogram, distances, question.separation or accuracy.SEPARATION),
+        "dlddt": accuracy.dlddt(distogram, distances, separation) * min(1, covered / max(due, 1)),
         "coverage": observed[pairing.b].sum() / observed.sum(),
-        "identity": _identity(pairing, sequence, reference.sequence),
+        "identity": _identity(pairing, sequence, reference.sequence) if given or stated else None,
         "reference_chain": reference.chain_id,
     }
 

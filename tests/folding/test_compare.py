@@ -5,6 +5,7 @@ import pytest
 
 import dihedb
 from dihedb.folding.distogram_files import RR_EDGES
+from dihedb.ingest.structure import read_chains
 from tests.folding.cases import LYSOZYME, UBIQUITIN, rr_text, true_distogram
 
 
@@ -49,6 +50,21 @@ def test_one_bad_model_among_many_gets_an_empty_row_and_a_warning(cli, sample):
     assert good["tm_score"] > 0.99 and 0.9 < good["lddt"] < 1
     assert unrelated["tm_score"] is absent["tm_score"] is None
     assert "shares no sequence" in outcome.err and "absent.pdb" in outcome.err
+
+
+def test_residues_that_a_distogram_lacks_count_against_it(tmp_path, cli):
+    def cut(chain):
+        del chain[40:]
+
+    part = edited(UBIQUITIN, tmp_path / "part.pdb", cut)
+    (short := tmp_path / "short.rr").write_text(rr_text(true_distogram(part, 0.5, RR_EDGES)))
+    alone, in_whole = (
+        dihedb.compare(short, reference, sequence=read_chains(part)[0].sequence)["dlddt"].item()
+        for reference in (part, UBIQUITIN)
+    )
+    model = dihedb.compare(part, UBIQUITIN, atom="CB", separation=12)["lddt"].item()
+    assert in_whole == pytest.approx(alone * model, rel=1e-3) and model < 0.5
+    assert "overwrite" in cli("compare", tmp_path, UBIQUITIN, "--output", part).err
 
 
 def test_a_distogram_gets_a_dlddt(tmp_path):
