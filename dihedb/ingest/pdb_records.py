@@ -125,8 +125,9 @@ def _span(label: str, line: str, columns: tuple[tuple[int, int], ...]) -> Span |
 
 
 def _read_sheets(lines: list[str], records: Records) -> None:
-    previous = None
+    latest: dict[str, Span | None] = {}  # by sheet, since some entries interleave their sheets
     for line in lines:
+        previous = latest.get(line[11:14])
         span, sense = _span("E", line, _STRAND), line[38:40].strip()
         if span:
             records.spans.append(span)
@@ -135,4 +136,4 @@ def _read_sheets(lines: list[str], records: Records) -> None:
             if anchor and other:
                 bond = Registration(span, anchor, previous, other, sense == "1")
                 records.registrations.append(bond)
-        previous = span
+        latest[line[11:14]] = span

@@ -12,20 +12,25 @@ create or replace macro floor_intervals_of(among) as table
         from floor_summary(among, false)
     ),
 
-    units as (
+    listed as (
         select
             place,
             proteins,
             unnest(range(proteins)) as unit,
             unnest(families).positions as positions,
-            -- In billionths of a degree: whole numbers add up fast, and the same in any order.
-            (unnest(families).total * 1e9)::bigint as total
+            unnest(families).total as total
         from summary
         where proteins > 1
     ),
 
+    -- In billionths of a degree: whole numbers add up fast, and the same in any order.
+    units as (
+        select place, proteins, unit, positions, (total * 1e9)::bigint as total
+        from listed
+    ),
+
     -- Hashing is the costly part, so strata of every size share one set.
-    hashes as materialized (
+    chances as materialized (
         select
             resamples.resample,
             places.unit,
@@ -37,10 +42,10 @@ create or replace macro floor_intervals_of(among) as table
     draws as (
         select
             sizes.proteins,
-            hashes.resample,
-            (hashes.chance % sizes.proteins::ubigint)::bigint as unit
+            chances.resample,
+            (chances.chance % sizes.proteins::ubigint)::bigint as unit
         from (select distinct proteins, unit from units) as sizes
-        inner join hashes on sizes.unit = hashes.unit
+        inner join chances on sizes.unit = chances.unit
     ),
 
     resampled as (

@@ -329,3 +329,12 @@ def test_no_psi_where_ca_is_not_bonded_to_c(read):
     assert undefined(frames, "psi") == [1, 129]
     assert undefined(frames, "omega") == [1, 2]
     assert undefined(frames, "phi") == [1]
+
+
+def test_interleaved_sheet_records_give_the_same_partners(read):
+    lines = lines_of("3mht")
+    start = next(n for n, line in enumerate(lines) if line.startswith("SHEET"))
+    by_strand = sorted((x for x in lines if x.startswith("SHEET")), key=lambda x: int(x[7:10]))
+    mixed = [*lines[:start], *by_strand, *lines[start + len(by_strand) :]]
+    assert mixed != lines
+    assert_frame_equal(read(mixed)["partners"], read(lines)["partners"], check_row_order=False)
