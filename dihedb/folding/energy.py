@@ -6,16 +6,28 @@ Pairs are taken a tile at a time: residue i against LANES neighbouring residues 
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from dihedb.accelerate import inline, kernel
-from dihedb.folding import lanes
+from dihedb.folding.clashes import STERIC_REACH, WORD, steric_term
 from dihedb.folding.distogram import Floats
 from dihedb.geometry.building import CA_C, N_CA, place_atoms, unit_circle
 from dihedb.geometry.dihedrals import CA, CB, C, N, O
-from dihedb.models import vectors
-from dihedb.models.vectors import LANES, aligned, load, store, sum_lanes, vector
+from dihedb.simd.floats import (
+    aligned,
+    below,
+    floor,
+    load,
+    split,
+    sqrt,
+    store,
+    sum_lanes,
+    vector,
+    vectors_in,
+    where_positive,
+)
+from dihedb.simd.intrinsics import LANES
+from dihedb.simd.tables import look_up, store_offsets
 
 INTERVALS = 36  # of each pair's spline
 CONTROLS = INTERVALS + 3  # cubic B-splines that reach into those intervals
@@ -24,14 +36,6 @@ LEADING_ZEROS = 4
 TILE = LEADING_ZEROS + LANES * CONTROLS
 LANE_STARTS = (LEADING_ZEROS + CONTROLS * np.arange(LANES)).astype(np.float32)
 
-# N, CA, O and CB as soft spheres, in Å: about the closest approaches in crystals.
-RADII = np.array([1.45, 1.95, 1.3, 1.85], np.float32)
-CONTACT_SQUARES = ((RADII[:, None] + RADII) ** 2).ravel()
-PAIRING_VECTORS = (0,) * (lanes.PAIRINGS // LANES)
-# O is at most 3.7 Å from its own CB, so no spheres touch when two CB are further apart than this.
-STERIC_REACH = 10.0
-STERIC_SEPARATION = 2
-WORD = 48  # residues whose closeness is read as one integer
 
 Triple = tuple[np.float32, np.float32, np.float32]
 
@@ -66,7 +70,7 @@ def tile_of(i: NDArray[np.intp], j: NDArray[np.intp]) -> NDArray[np.intp]:
 
 
 def new_scratch(length: int) -> Scratch:
-    tiles = vectors.vectors_in(length)
+    tiles = vectors_in(length)
     floats = aligned(8 * tiles * LANES).reshape(8, -1)
     # One block, because the loads of the last residue's spheres run a little past its end.
     atoms = np.zeros((2, length, 3, 5), np.float32)
@@ -87,12 +91,8 @@ def new_scratch(length: int) -> Scratch:
 @kernel
 def evaluate(potential: Potential, scratch: Scratch, angles: Floats, gradient: Floats) -> float:
     """The potential at φ, ψ, φ, ψ, ... in radians. Fills in its gradient."""
-    circle, atoms, betas, von_mises = (
-        scratch.circle,
-        scratch.atoms,
-        scratch.betas,
-        potential.von_mises,
-    )
+    circle, atoms, betas = scratch.circle, scratch.atoms, scratch.betas
+    von_mises = potential.von_mises
     unit_circle(angles, circle)
     place_atoms(circle, atoms)
     glycine, atom_pulls, beta_pulls = potential.glycine, scratch.atom_pulls, scratch.beta_pulls
@@ -104,7 +104,7 @@ def evaluate(potential: Potential, scratch: Scratch, angles: Floats, gradient: F
 
     energy = _distance_term(potential.splines, potential.reach, len(glycine), scratch)
     if potential.steric:
-        energy += _steric_term(atoms, scratch.close, potential.steric, atom_pulls)
+        energy += steric_term(atoms, scratch.close, potential.steric, atom_pulls)
     _torques(atoms, atom_pulls, beta_pulls, gradient)
     for k in range(len(angles)):
         energy -= von_mises[0, k] * circle[0, k] + von_mises[1, k] * circle[1, k]
@@ -125,21 +125,21 @@ def _distance_term(splines: Floats, reach: float, length: int, scratch: Scratch)
         listed = 0
         for j in range(i // LANES + 1):
             dx, dy, dz = load(betas, j) - x, load(betas, row + j) - y, load(betas, 2 * row + j) - z
-            distance = vectors.sqrt(dx * dx + (dy * dy + (dz * dz + 1e-6)))
+            distance = sqrt(dx * dx + (dy * dy + (dz * dz + 1e-6)))
             place = distance * per_angstrom
-            knot = lanes.floor(place)
-            starts = vectors.where_positive(end - place, knot + lane_starts, zero)
-            lanes.store_whole(offsets, listed, starts)
+            knot = floor(place)
+            starts = where_positive(end - place, knot + lane_starts, zero)
+            store_offsets(offsets, listed, starts)
             store(fractions, listed, place - knot)
             store(inverses, listed, per_angstrom / distance)
-            close[i, j] = lanes.below(distance, STERIC_REACH)
+            close[i, j] = below(distance, STERIC_REACH)
             nearby[listed] = j
-            listed += lanes.below(place, end) != 0
+            listed += below(place, end) != 0
 
         values = pull_x = pull_y = pull_z = zero
         for k in range(listed):
             j = nearby[k]
-            a, b, c, d = lanes.split(lanes.look_up(splines, (row_start + j) * TILE, offsets, k))
+            a, b, c, d = split(look_up(splines, (row_start + j) * TILE, offsets, k))
             # The table holds a sixth of each control point, which saves dividing here.
             t = load(fractions, k)
             linear, square = (c - a) * 3.0, (a + c - b * 2.0) * 3.0
@@ -157,45 +157,6 @@ def _distance_term(splines: Floats, reach: float, length: int, scratch: Scratch)
         scratch.atom_pulls[i, 1, CB] = sum_lanes(pull_y)
         scratch.atom_pulls[i, 2, CB] = sum_lanes(pull_z)
         row_start += i // LANES + 1
-    return energy
-
-
-@kernel
-def _steric_term(atoms: Floats, close: NDArray[np.int64], cost: float, pulls: Floats) -> float:
-    contacts = vectors.load_run(CONTACT_SQUARES, 0, 1, PAIRING_VECTORS)
-    energy = 0.0
-    for i in range(STERIC_SEPARATION, len(atoms)):
-        x = lanes.load_repeated(atoms, 15 * i)
-        y = lanes.load_repeated(atoms, 15 * i + 5)
-        z = lanes.load_repeated(atoms, 15 * i + 10)
-        stop = i - STERIC_SEPARATION + 1
-        # Several tiles' bits in one word: the fewer the loops, the fewer mispredicted exits.
-        for first in range(0, stop, WORD):
-            neighbours = 0
-            for tile in range(WORD // LANES):
-                neighbours |= close[i, first // LANES + tile] << (tile * LANES)
-            neighbours &= (1 << min(stop - first, WORD)) - 1
-            while neighbours:
-                j = first + trailing_zeros(neighbours)
-                neighbours &= neighbours - 1
-                dx = lanes.load_tiled(atoms, 15 * j) - x
-                dy = lanes.load_tiled(atoms, 15 * j + 5) - y
-                dz = lanes.load_tiled(atoms, 15 * j + 10) - z
-                clashes = lanes.below(dx * dx + dy * dy + dz * dz, contacts)
-                while clashes:
-                    lane = trailing_zeros(clashes)
-                    clashes &= clashes - 1
-                    mine, other = lanes.SPHERES[lane >> 2], lanes.SPHERES[lane & 3]
-                    square = 0.0
-                    for axis in range(3):
-                        square += (atoms[j, axis, other] - atoms[i, axis, mine]) ** 2
-                    overlap = 1 - square / CONTACT_SQUARES[lane]
-                    energy += cost * overlap * overlap
-                    slope = -4 * cost * overlap / CONTACT_SQUARES[lane]
-                    for axis in range(3):
-                        pull = slope * (atoms[j, axis, other] - atoms[i, axis, mine])
-                        pulls[j, axis, other] += pull
-                        pulls[i, axis, mine] -= pull
     return energy
 
 

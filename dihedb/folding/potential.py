@@ -11,7 +11,7 @@ from dihedb.folding.energy import CONTROLS, INTERVALS, LEADING_ZEROS, TILE, Pote
 from dihedb.folding.reference import ReferenceState
 from dihedb.folding.settings import Settings
 from dihedb.geometry.circular import fit_von_mises
-from dihedb.models.vectors import LANES
+from dihedb.simd.intrinsics import LANES
 
 REACH = 18.0  # Å; the potential is constant beyond
 CLASH_COST = 40.0

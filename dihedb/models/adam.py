@@ -7,16 +7,8 @@ from numpy.typing import NDArray
 
 from dihedb.accelerate import kernel
 from dihedb.models.code import Floats
-from dihedb.models.vectors import (
-    LANES,
-    absolute,
-    aligned,
-    keep_small,
-    load,
-    sqrt,
-    store,
-    where_positive,
-)
+from dihedb.simd.floats import absolute, aligned, load, sqrt, store, where_positive
+from dihedb.simd.intrinsics import LANES, keep_small
 
 MEAN_DECAY = 0.9
 SQUARE_DECAY = 0.999

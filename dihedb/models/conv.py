@@ -14,7 +14,6 @@ from dihedb.models.code import SLOTS, Codes, Floats
 from dihedb.models.layout import Bounds, Layout, lay_out, longest
 from dihedb.models.losses import ROW_FLOATS, slot_loss
 from dihedb.models.network import Order, PackedNetwork, Weights
-from dihedb.models.vectors import LANES, aligned, load, maximum, store, where_positive
 from dihedb.models.winograd import (
     FILTER_TO_POINTS,
     MARGIN,
@@ -25,6 +24,8 @@ from dihedb.models.winograd import (
     convolve_backward,
 )
 from dihedb.sequences.alphabet import BEYOND, TYPES
+from dihedb.simd.floats import aligned, load, maximum, store, where_positive
+from dihedb.simd.intrinsics import LANES
 
 EMBEDDING = 32
 CHANNELS = 64

@@ -4,17 +4,13 @@ import math
 
 import numpy as np
 
-from dihedb.accelerate import kernel
+from dihedb.accelerate import inner, kernel
 from dihedb.models.activations import LOG2_E
 from dihedb.models.code import ALL_ONES, BINS, CODEWORDS, SLOTS, Codes, Floats
-from dihedb.models.vectors import (
-    LANES,
+from dihedb.simd.floats import (
     absolute,
     dot,
     exp2,
-    inner,
-    item,
-    keep_small,
     load,
     load_run,
     log1p,
@@ -27,6 +23,7 @@ from dihedb.models.vectors import (
     vectors_in,
     where_positive,
 )
+from dihedb.simd.intrinsics import LANES, item, keep_small
 
 ROW_FLOATS = 80  # room for the 72 bins in whole vectors of any width
 ROW = ROW_FLOATS // LANES

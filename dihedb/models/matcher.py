@@ -16,8 +16,9 @@ from dihedb.models.code import NONE, Floats
 from dihedb.models.layout import Bounds, lay_out
 from dihedb.models.model import Model
 from dihedb.models.network import Order, PackedNetwork, Weights
-from dihedb.models.vectors import LANES, dot, load_run, store_run, sum_lanes
 from dihedb.sequences.alphabet import TYPES
+from dihedb.simd.floats import dot, load_run, store_run, sum_lanes
+from dihedb.simd.intrinsics import LANES
 
 RADIUS = 8
 FEATURES = (2 * RADIUS + 1) * TYPES

@@ -12,7 +12,7 @@ from dihedb.models.adam import Adam, step
 from dihedb.models.chains import Chains
 from dihedb.models.code import Floats
 from dihedb.models.settings import Settings
-from dihedb.models.vectors import aligned
+from dihedb.simd.floats import aligned
 
 Weights = dict[str, Floats]
 Places = dict[str, NDArray[np.int64]]

@@ -25,8 +25,9 @@ from dihedb.models.losses import ROW_FLOATS, SLOT_VECTORS, bin_loss, slot_loss
 from dihedb.models.network import Network, Order, Places, Weights
 from dihedb.models.settings import Settings
 from dihedb.models.trunk import Plan, bank_of, state_vectors, trunk_backward, trunk_forward
-from dihedb.models.vectors import LANES, aligned, keep_small
 from dihedb.sequences.alphabet import TYPES
+from dihedb.simd.floats import aligned
+from dihedb.simd.intrinsics import LANES, keep_small
 
 # Of a layer's initial sum over a window of ones. Large later weights speed the first's learning.
 FIRST_SPREAD, LATER_SPREAD = 0.25, 2.0

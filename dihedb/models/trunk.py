@@ -7,6 +7,7 @@ backward, errors replace them in place.
 
 from typing import NamedTuple
 
+from dihedb.accelerate import inner
 from dihedb.models.activations import LOGISTIC, activate
 from dihedb.models.code import Floats
 from dihedb.models.layers import (
@@ -21,8 +22,9 @@ from dihedb.models.layers import (
 )
 from dihedb.models.layout import Layout
 from dihedb.models.losses import CODE_ROWS, ROW, SLOT_VECTORS
-from dihedb.models.vectors import inner, item, keep_small, load, store
 from dihedb.sequences.alphabet import BEYOND, TYPES
+from dihedb.simd.floats import load, store
+from dihedb.simd.intrinsics import item, keep_small
 
 ONES = 0
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from dihedb.accelerate import kernel
 from dihedb.models.code import Floats
-from dihedb.models.vectors import LANES, dot, load, load_numbers, load_run, store
+from dihedb.simd.floats import dot, load, load_numbers, load_run, store
+from dihedb.simd.intrinsics import LANES
 
 WIDTH = 5
 TILE = 4

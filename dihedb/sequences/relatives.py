@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from dihedb.errors import DihedbError
 from dihedb.sequences.alphabet import encode
-from dihedb.sequences.byte_lanes import LANES
 from dihedb.sequences.pairwise import GAP_EXTEND, GAP_OPEN
 from dihedb.sequences.screening import local_scores
 from dihedb.sequences.tags import without_tags
+from dihedb.simd.bytes import LANES
 
 # Karlin–Altschul parameters of BLOSUM62 with gaps of 11 + length.
 LAMBDA, K = 0.267, 0.041

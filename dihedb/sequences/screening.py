@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from dihedb.accelerate import inline, kernel
 from dihedb.sequences.alphabet import BEYOND, TYPES, UNKNOWN, encode
-from dihedb.sequences.byte_lanes import LANES, add, fill, larger, load, store, subtract
 from dihedb.sequences.pairwise import BLOSUM62, GAP_EXTEND, GAP_OPEN
+from dihedb.simd.bytes import LANES, add, aligned, fill, larger, load, store, subtract
 
 ZERO = -128  # scores are kept from here up, so that saturation is the local alignment's floor
 COLUMNS = 4  # of the block, held in registers during one sweep along the other sequence
@@ -34,20 +34,13 @@ def local_scores(
     columns = np.full((width, LANES), BEYOND, np.uint8)
     for lane, sequence in enumerate(block):
         columns[: len(sequence), lane] = encode(sequence)
-    profile = _aligned(width * TYPES)
+    profile = aligned(width * TYPES)
     by_sweep = SCORES[:, columns.reshape(-1, COLUMNS, LANES)].swapaxes(0, 1)
     profile[:] = by_sweep.reshape(-1, LANES)
-    edge = _aligned(2 * int(np.diff(starts).max(initial=0)))
+    edge = aligned(2 * int(np.diff(starts).max(initial=0)))
     best = np.empty((len(starts) - 1, LANES), np.int8)
     _sweep(profile, codes, starts, edge, best)
     return best[:, : len(block)].view(np.uint8) ^ np.uint8(-ZERO)
-
-
-def _aligned(rows: int) -> NDArray[np.int8]:
-    """Rows that each fill one cache line; a vector that straddles two loads at half the rate."""
-    memory = np.empty((rows + 1) * LANES, np.int8)
-    start = -memory.ctypes.data % LANES
-    return memory[start : start + rows * LANES].reshape(rows, LANES)
 
 
 @inline

@@ -10,7 +10,7 @@ import torch
 
 from dihedb.folding import energy
 from dihedb.geometry import building as ideal
-from dihedb.models.vectors import LANES
+from dihedb.simd.intrinsics import LANES
 
 
 def _bond(length, angle):
