@@ -4,8 +4,9 @@ import functools
 import hashlib
 import logging
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from dihedb.deep.hardware import best_device
 from dihedb.deep.linear import Precision
 from dihedb.files import replacing
 from dihedb.locations import cache_folder
+from dihedb.models.residue_network import LAST
 from dihedb.sequences.batches import batches
 
 States = NDArray[np.float16]  # (residues, width)
@@ -41,56 +43,69 @@ class Embedder:
             self._model = self._model or Esm(self.name, self._precision)
         return self._model
 
-    def path(self, sequence: str) -> Path:
-        digest = hashlib.sha256(sequence.encode()).hexdigest()
+    def path(self, key: str, depths: Sequence[int] = LAST) -> Path:
+        earlier = "" if tuple(depths) == LAST else f" {list(depths)}"
+        digest = hashlib.sha256(f"{key}{earlier}".encode()).hexdigest()
         return cache_folder() / "embeddings" / self._cache_name / f"{digest}.npy"
 
-    def embed(self, sequences: Sequence[str], keep: bool = True) -> list[States]:
+    def embed(
+        self, sequences: Sequence[str], keep: bool = True, depths: Sequence[int] = LAST
+    ) -> list[States]:
         """The states of each sequence, in order. New ones join the cache if `keep`."""
         with self._lock:
-            cached = {s: self._read(s, len(s)) for s in sequences}
+            cached = {s: _read(self.path(s, depths), len(s)) for s in sequences}
             found = {s: states for s, states in cached.items() if states is not None}
             missing = sorted(cached.keys() - found.keys(), key=lambda s: (len(s), s))
-            pieces = self._run(s[window] for s in missing for window, _ in _windows(len(s)))
+            pieces = self._run((s[cut] for s in missing for cut, _ in _windows(len(s))), depths)
             for sequence in missing:
                 parts = [next(pieces)[used] for _, used in _windows(len(sequence))]
                 found[sequence] = np.concatenate(parts)
                 if keep:
-                    self._keep(sequence, found[sequence])
+                    _keep(self.path(sequence, depths), found[sequence])
         return [found[sequence] for sequence in sequences]
 
     def embed_parts(self, parts: Sequence[tuple[str, int, int]]) -> States:
         """The states of peptide[start:stop] for each short peptide, end to end; cached as one."""
+
+        def compute() -> States:
+            order = sorted(range(len(parts)), key=lambda i: len(parts[i][0]))
+            whole = zip(order, self._run(parts[i][0] for i in order), strict=True)
+            used = {i: rows[slice(*parts[i][1:])].copy() for i, rows in whole}
+            return np.concatenate([used[i] for i in range(len(parts))])
+
         key = "\n".join(f"{peptide} {start} {stop}" for peptide, start, stop in parts)
+        return self.cached(key, sum(stop - start for _, start, stop in parts), compute)
+
+    def cached(self, key: str, residues: int, compute: Callable[[], NDArray[Any]]) -> States:
+        """Anything with a row for each residue that is made with this model."""
         with self._lock:
-            states = self._read(key, sum(stop - start for _, start, stop in parts))
-            if states is None:
-                order = sorted(range(len(parts)), key=lambda i: len(parts[i][0]))
-                whole = zip(order, self._run(parts[i][0] for i in order), strict=True)
-                used = {i: rows[slice(*parts[i][1:])].copy() for i, rows in whole}
-                states = np.concatenate([used[i] for i in range(len(parts))])
-                self._keep(key, states)
-        return states
+            rows = _read(self.path(key), residues)
+            if rows is None:
+                rows = compute().astype(np.float16, copy=False)
+                _keep(self.path(key), rows)
+        return rows
 
-    def _read(self, key: str, residues: int) -> States | None:
-        try:
-            states: States = np.load(self.path(key), allow_pickle=False)
-        except (OSError, ValueError, EOFError):
-            return None
-        return states if states.shape[:-1] == (residues,) else None
-
-    def _run(self, pieces: Iterable[str]) -> Iterator[States]:
+    def _run(self, pieces: Iterable[str], depths: Sequence[int] = LAST) -> Iterator[States]:
         for batch in batches(pieces, len, self.batch_residues):
-            for states in self.model.states(batch):
+            for states in self.model.states(batch, depths):
                 yield states.half().cpu().numpy()
 
-    def _keep(self, key: str, states: States) -> None:
-        try:
-            self.path(key).parent.mkdir(parents=True, exist_ok=True)
-            with replacing(self.path(key)) as path:
-                np.save(path, states)
-        except OSError as error:
-            logging.getLogger(__name__).warning("An embedding was not cached: %s", error)
+
+def _read(path: Path, residues: int) -> States | None:
+    try:
+        states: States = np.load(path, allow_pickle=False)
+    except (OSError, ValueError, EOFError):
+        return None
+    return states if states.shape[:-1] == (residues,) else None
+
+
+def _keep(path: Path, states: States) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as partial:
+            np.save(partial, states)
+    except OSError as error:
+        logging.getLogger(__name__).warning("An embedding was not cached: %s", error)
 
 
 @functools.lru_cache(maxsize=2)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from dihedb.deep.embeddings import Embedder
-from dihedb.deep.residue_training import Example
+from dihedb.deep.packing import Example
 from dihedb.geometry.circular import Floats
 from dihedb.models.residue_network import ONE_HOT
 from dihedb.sequences.alphabet import UNKNOWN, encode

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from dihedb.deep.heads import ResidueHeads
-from dihedb.models.residue_network import EPSILON, Shape
+from dihedb.models.residue_network import EPSILON, ResidueNetwork, Shape
 
 MASK_SHIFTS = 1 << 20
 
@@ -56,6 +56,20 @@ class TrainableNetwork(nn.Module):
                 layer.bias.data.zero_()
         self._drop, self._drop_input = Dropout(dropout, random), Dropout(input_dropout, random)
 
+    @classmethod
+    def like(cls, trained: ResidueNetwork) -> "TrainableNetwork":
+        twin = cls(trained.shape, np.random.default_rng(0))
+        for name, weights in twin._by_name().items():
+            weights.data[:] = torch.from_numpy(trained.arrays[name])
+        return twin
+
+    def _by_name(self) -> dict[str, Tensor]:
+        """The weights by the names of `ResidueNetwork.arrays`."""
+        return {
+            name.removeprefix("layers.").removeprefix("heads."): weights
+            for name, weights in self.named_parameters()
+        }
+
     def forward(self, inputs: Tensor, members: Tensor) -> Tensor:
         """Raw outputs from (rows, features), and (rows, chains) that is 1 in each row's chain."""
         x = self._convolve("stem", self._drop_input(inputs), self.shape.radius, 1)
@@ -82,10 +96,9 @@ class TrainableNetwork(nn.Module):
         return y.permute(0, 2, 3, 1).reshape(len(x), -1)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """The weights by the names of `Shape.layers`; matrices in half precision."""
-        arrays: dict[str, NDArray[Any]] = dict(self.heads.mixture_arrays())
-        layers: dict[str, Any] = {**self.layers, "output": self.heads.output}
-        for name, layer in layers.items():
-            arrays[f"{name}.weight"] = layer.weight.half().numpy(force=True)
-            arrays[f"{name}.bias"] = layer.bias.numpy(force=True).copy()
-        return arrays
+        """As `ResidueNetwork` holds them: matrices in half precision."""
+        arrays = {
+            name: (weights.half() if name.endswith("weight") else weights.clone()).numpy(force=True)
+            for name, weights in self._by_name().items()
+        }
+        return arrays | self.heads.mixture_arrays()

@@ -60,10 +60,12 @@ class Job:
 
 
 def load_residues(store: Store, dataset_id: int) -> pl.DataFrame:
-    """The dataset's rows of dataset_residues in chain order, with `cluster` and `with_codes`."""
+    """The dataset's rows of dataset_residues in chain order, with their chain's `cluster` and
+    `resolution`, and `with_codes`."""
     return with_codes(
         store.sql(
-            "select dataset_residues.* exclude (dataset_id), cluster from dataset_residues "
+            "select dataset_residues.* exclude (dataset_id), cluster, resolution "
+            "from dataset_residues "
             "join dataset_members using (dataset_id, entry_id, chain_id) where dataset_id = ? "
             "order by entry_id, chain_id, position",
             [dataset_id],

@@ -13,11 +13,15 @@ PRECISIONS = ("auto", "float32", "bfloat16", "int8")
 SEQUENCE = {
     "teacher": SMALL_BACKBONE,
     "mutated": 0.15,
+    "unlabelled": "",  # a FASTA file to learn from first, with the labeller's labels
+    "labeller": "esm",
+    "unlabelled_epochs": 8,
     "precision": "auto",
     "fraction": 1.0,
     "width": 96,
     "blocks": 12,
     "epochs": 12,
+    "batch": 4096,
     "learning_rate": 0.004,
     "weight_decay": 0.1,
     "dropout": 0.1,
@@ -26,11 +30,13 @@ SEQUENCE = {
 ESM = {
     "backbone": LARGE_BACKBONE,
     "precision": "auto",
+    "depths": (100,),
     "cached_only": False,  # leave out the chains that are not embedded yet
     "fraction": 1.0,
     "width": 256,
     "blocks": 2,
     "epochs": 7,
+    "batch": 4096,
     "learning_rate": 0.004,
     "weight_decay": 1.5,
     "dropout": 0.3,
@@ -66,6 +72,8 @@ RANGES = {
     "width": (8, 2048),
     "blocks": (0, 64),
     "epochs": (1, 10_000),
+    "unlabelled_epochs": (1, 10_000),
+    "batch": (256, 1_000_000),
     "learning_rate": (1e-6, 0.1),
     "weight_decay": (0, 10),
     "dropout": (0, 0.9),
@@ -83,6 +91,8 @@ def check(settings: Mapping[str, Any]) -> None:
     for name, (least, most) in RANGES.items():
         if name in settings and not least <= settings[name] <= most:
             raise DihedbError(f"{name} cannot be {settings[name]!r}. Use {least} to {most:,}.")
+    if not all(1 <= depth <= 100 for depth in settings.get("depths", ())):
+        raise DihedbError("depths are percentages of the layers, from 1 to 100, as in 100/75.")
     check_precision(settings["precision"])
 
 

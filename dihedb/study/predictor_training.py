@@ -13,15 +13,17 @@ import polars as pl
 from dihedb.deep.embeddings import Embedder, shared_embedder
 from dihedb.deep.heads import residue_targets
 from dihedb.deep.homologs import Family
-from dihedb.deep.residue_training import Example, Schedule, fit
+from dihedb.deep.packing import Example
+from dihedb.deep.residue_training import Examples, Schedule, fit
 from dihedb.errors import DihedbError
 from dihedb.geometry.circular import Floats, distance
 from dihedb.models.calibration import error_knots
-from dihedb.models.residue_network import Shape, one_hot
+from dihedb.models.residue_network import LAST, ONE_HOT, ResidueNetwork, Shape, one_hot
 from dihedb.models.residue_outputs import TORSIONS
 from dihedb.models.training import Stopped
 from dihedb.sequences.batches import batches
 from dihedb.sequences.sketches import sketch
+from dihedb.study.distilling import unlabelled_examples
 from dihedb.study.jobs import KEY, Job
 from dihedb.study.predictors import BATCH_RESIDUES, column_frame, prediction_rows
 from dihedb.study.runs import Run
@@ -29,6 +31,10 @@ from dihedb.study.runs import Run
 DILATIONS = (1, 2, 4, 8)
 SEQUENCE_RADIUS = 8
 CHAINS_PER_NOTE = 500
+PRETRAINING_STEPS = 500  # an epoch, until a step takes the most residues:
+PRETRAINING_BATCH = 65_536
+PRETRAINING_RATE_AND_DECAY = 0.004, 0.05
+CRYSTAL = 2.5  # Å. A worse or unknown resolution adds the experiment's own error to a model's.
 
 STRETCH = 4  # neighbours that are sampled together, and that share a wide window
 WIDE_RADIUS = 32
@@ -44,6 +50,7 @@ class Chain:
     split: str
     residues: pl.DataFrame
     targets: Floats
+    resolution: float | None = None
 
 
 Inputs = Callable[[Chain], Floats]
@@ -56,18 +63,32 @@ def train_sequence(job: Job, residues: pl.DataFrame) -> Run:
         train = [chain for chain in chains if chain.split == "train"]
         teacher = _embed(job, job.settings["teacher"], train)
         families = [Family(c.sequence, c.targets, teacher, mutated, random) for c in train]
-    return _train(job, chains, lambda c: one_hot(c.sequence), random, SEQUENCE_RADIUS, families)
+    start = _pretrain(job, chains, random) if job.settings["unlabelled"] else None
+    return _train(job, chains, lambda c: one_hot(c.sequence), random, families, start)
+
+
+def _pretrain(job: Job, chains: Sequence[Chain], random: np.random.Generator) -> ResidueNetwork:
+    """On sequences that another predictor has labelled. There are too many to need dropout."""
+    train, residues = unlabelled_examples(job, [c.sequence for c in chains if c.split != "train"])
+    batch = int(np.clip(residues // PRETRAINING_STEPS, job.settings["batch"], PRETRAINING_BATCH))
+    schedule = Schedule(job.settings["unlabelled_epochs"], *PRETRAINING_RATE_AND_DECAY, 0, 0, batch)
+    validation = [
+        partial(Example, one_hot(c.sequence), c.targets) for c in chains if c.split == "validation"
+    ]
+    shape = _shape(job, len(ONE_HOT))
+    return fit(shape, schedule, train, validation, random, job.stop.is_set, standardise=False)[0]
 
 
 def train_esm(job: Job, residues: pl.DataFrame) -> Run:
     chains, backbone = _chains(job, residues), job.settings["backbone"]
+    depths = job.settings["depths"]
     if job.settings["cached_only"]:
         cache = shared_embedder(backbone, job.settings["precision"])
-        chains = [chain for chain in chains if cache.path(chain.sequence).exists()]
+        chains = [chain for chain in chains if cache.path(chain.sequence, depths).exists()]
         _require_splits(chains, "Embed more of them, or leave out cached_only")
-    embedder = _embed(job, backbone, chains)
+    embedder = _embed(job, backbone, chains, depths)
     random = np.random.default_rng(job.seed)
-    return _train(job, chains, lambda chain: embedder.embed([chain.sequence])[0], random)
+    return _train(job, chains, lambda c: embedder.embed([c.sequence], depths=depths)[0], random)
 
 
 def train_window(job: Job, residues: pl.DataFrame) -> Run:
@@ -98,7 +119,16 @@ def _chains(job: Job, residues: pl.DataFrame) -> list[Chain]:
         if lot < job.settings.get("fraction", 1):
             angles, classes = (rows["phi"], rows["psi"]), (list(rows["dssp"]), list(rows["label"]))
             targets = residue_targets(*angles, *classes, rows["rsa"])
-            chains.append(Chain(f"{entry}_{chain}", sequence, split, rows.select(KEY), targets))
+            chains.append(
+                Chain(
+                    f"{entry}_{chain}",
+                    sequence,
+                    split,
+                    rows.select(KEY),
+                    targets,
+                    rows["resolution"][0],
+                )
+            )
     _require_splits(chains, "Ingest more entries, or raise fraction")
     return chains
 
@@ -108,11 +138,11 @@ def _require_splits(chains: Sequence[Chain], way_out: str) -> None:
         raise DihedbError(f"no {min(missing)} chains are left. {way_out}.")
 
 
-def _embed(job: Job, name: str, chains: Sequence[Chain]) -> Embedder:
+def _embed(job: Job, name: str, chains: Sequence[Chain], depths: Sequence[int] = LAST) -> Embedder:
     """Fill the cache. What is done stays done if the run is stopped."""
     embedder = shared_embedder(name, job.settings["precision"])
     missing = sorted(
-        {c.sequence for c in chains if not embedder.path(c.sequence).exists()}, key=len
+        {c.sequence for c in chains if not embedder.path(c.sequence, depths).exists()}, key=len
     )
     done = 0
     for batch in batches(missing, len, embedder.batch_residues):
@@ -120,9 +150,20 @@ def _embed(job: Job, name: str, chains: Sequence[Chain]) -> Embedder:
             raise Stopped
         if -done % CHAINS_PER_NOTE < len(batch):
             logging.getLogger(__name__).info("Embedding: %d of %d chains", done, len(missing))
-        embedder.embed(batch)
+        embedder.embed(batch, depths=depths)
         done += len(batch)
     return embedder
+
+
+def _shape(job: Job, features: int) -> Shape:
+    blocks, alone = job.settings["blocks"], "radius" in job.settings
+    return Shape(
+        features=features,
+        width=job.settings["width"],
+        radius=0 if "backbone" in job.settings else SEQUENCE_RADIUS,
+        dilations=list(itertools.islice(itertools.cycle((0,) if alone else DILATIONS), blocks)),
+        pooled=[] if alone else list(range(len(DILATIONS), blocks, len(DILATIONS))),
+    )
 
 
 def _train(
@@ -130,30 +171,23 @@ def _train(
     chains: Sequence[Chain],
     inputs: Inputs,
     random: np.random.Generator,
-    radius: int = 0,
-    families: Sequence[Family] | None = None,
+    families: Examples | None = None,
+    start: ResidueNetwork | None = None,
 ) -> Run:
     def example(chain: Chain) -> Example:
         return Example(inputs(chain), chain.targets)
 
     settings, backbone = job.settings, job.settings.get("backbone")
     train, validation, test = ([c for c in chains if c.split == split] for split in SAMPLE_SHARES)
-    blocks, alone = settings["blocks"], "radius" in settings
-    shape = Shape(
-        features=inputs(train[0]).shape[1],
-        width=settings["width"],
-        radius=radius,
-        dilations=list(itertools.islice(itertools.cycle((0,) if alone else DILATIONS), blocks)),
-        pooled=[] if alone else list(range(len(DILATIONS), blocks, len(DILATIONS))),
-    )
     network, epochs, best_epoch = fit(
-        shape,
-        Schedule(**{field.name: settings[field.name] for field in fields(Schedule)}),
+        _shape(job, inputs(train[0]).shape[1]),
+        Schedule(**{f.name: settings[f.name] for f in fields(Schedule) if f.name in settings}),
         families or [partial(example, chain) for chain in train],
         [partial(example, chain) for chain in validation],
         random,
         job.stop.is_set,
         standardise=backbone is not None,
+        start=start,
     )
 
     def outputs(some: Sequence[Chain]) -> list[Floats]:
@@ -163,14 +197,21 @@ def _train(
     validated = outputs(validation)
     raw = pl.concat(column_frame(network.decoder.columns(part)) for part in validated)
     truth = np.concatenate([chain.targets for chain in validation])
+    sharp = np.concatenate(
+        [[(c.resolution or np.inf) <= CRYSTAL] * len(c.targets) for c in validation]
+    )
     knots = [
-        error_knots(raw[f"{torsion}_error"].to_numpy(), distance(raw[torsion], truth[:, i]))
+        error_knots(raw[f"{torsion}_error"].to_numpy(), distance(raw[torsion], truth[:, i]), sharp)
         for i, torsion in enumerate(TORSIONS)
     ]
     seen = [*train, *validation]
     extra = {"error_knots": np.array(knots), "sketches": sketch([c.sequence for c in seen])}
     network = replace(
-        network, arrays={**network.arrays, **extra}, backbone=backbone, seen=[c.name for c in seen]
+        network,
+        arrays={**network.arrays, **extra},
+        backbone=backbone,
+        seen=[c.name for c in seen],
+        depths=settings.get("depths", LAST),
     )
     columns = [column_frame(network.decoder.columns(part)) for part in validated + outputs(test)]
     keys = pl.concat(chain.residues for chain in [*validation, *test])

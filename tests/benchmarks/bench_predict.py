@@ -28,15 +28,9 @@ def write_fasta(path, count):
 
 
 def pytorch_network(network):
-    import torch
-
     from dihedb.deep.residue_network import TrainableNetwork
 
-    twin = TrainableNetwork(network.shape, np.random.default_rng(0)).requires_grad_(False)
-    for name, layer in {**twin.layers, "output": twin.heads.output}.items():
-        for part in ("weight", "bias"):
-            getattr(layer, part)[:] = torch.from_numpy(network.arrays[f"{name}.{part}"])
-    return twin
+    return TrainableNetwork.like(network).requires_grad_(False)
 
 
 def sequence_in_pytorch(fasta, jobs, output):

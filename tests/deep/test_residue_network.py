@@ -6,8 +6,9 @@ pytestmark = pytest.mark.extras
 torch = pytest.importorskip("torch")
 
 from dihedb.deep.heads import ResidueHeads, residue_targets  # noqa: E402
+from dihedb.deep.packing import Example, Packer  # noqa: E402
 from dihedb.deep.residue_network import TrainableNetwork  # noqa: E402
-from dihedb.deep.residue_training import Batcher, Example, Schedule, fit  # noqa: E402
+from dihedb.deep.residue_training import Schedule, fit  # noqa: E402
 from dihedb.geometry.circular import distance  # noqa: E402
 from dihedb.models.calibration import error_knots  # noqa: E402
 from dihedb.models.residue_network import ResidueNetwork, Shape, one_hot  # noqa: E402
@@ -24,16 +25,18 @@ def test_numpy_runs_each_chain_as_pytorch_runs_them_packed(shape):
         weights[:] = torch.from_numpy(random.normal(0, 0.2, weights.shape)).half()
     chains = [random.normal(size=(n, shape.features)).astype("f") for n in (30, 1, 7)]
     examples = [Example(chain, np.zeros((len(chain), 5), "f")) for chain in chains]
-    batcher = Batcher(shape, examples, standardise=True)
-    batcher._dtype = torch.float32
-    ((inputs, members, _),) = batcher(examples)
-    expected = twin(inputs.cpu(), members.cpu())[members.cpu().any(1)].numpy()
+    packer = Packer.fitted(shape, examples, standardise=True)
+    packer.dtype = torch.float32
+    (((inputs, members, places), _),) = packer.batches(examples, 256)
+    expected = twin(inputs.cpu(), members.cpu())[places.cpu()].numpy()
 
-    arrays = twin.arrays() | {"centre": batcher.centre, "scale": batcher.scale}
+    arrays = twin.arrays() | packer.arrays
     network = ResidueNetwork.from_bytes(ResidueNetwork(shape, arrays).to_bytes(), "twin")
     assert network.weight_count == sum(weights.numel() for weights in twin.parameters())
     assert network.outputs(chains) == pytest.approx(expected, abs=1e-4)
     assert network.outputs(chains[2:]) == pytest.approx(expected[-7:], abs=1e-4)
+    again = TrainableNetwork.like(network).requires_grad_(False)
+    assert np.array_equal(again(inputs.cpu(), members.cpu())[places.cpu()], expected)
 
 
 def test_the_ramachandran_loss_is_scipys_density_and_marginal_where_an_angle_is_unknown():
@@ -69,8 +72,12 @@ def test_training_learns_angles_that_a_neighbour_decides():
     assert np.abs(columns["rsa"] - targets[3:, 4]).mean() < 0.05
 
 
-def test_calibration_finds_errors_that_are_half_again_as_large_as_claimed():
+@pytest.mark.parametrize(("sharp", "factor"), [(40_000, 1.5), (100, 2.5)])
+def test_calibration_follows_well_measured_residues_if_there_are_enough(sharp, factor):
     random = np.random.default_rng(0)
-    claimed = random.uniform(4, 40, 40_000)
-    knots = error_knots(claimed, random.exponential(1.5 * claimed))
-    assert np.interp([10, 30], *knots) == pytest.approx([15, 45], rel=0.05)
+    claimed = random.uniform(4, 30, 80_000)
+    preferred = np.arange(len(claimed)) < sharp
+    knots = error_knots(
+        claimed, random.exponential(np.where(preferred, 1.5, 2.5) * claimed), preferred
+    )
+    assert np.interp([10, 20], *knots) == pytest.approx([10 * factor, 20 * factor], rel=0.05)

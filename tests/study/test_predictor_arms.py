@@ -10,11 +10,14 @@ pytestmark = pytest.mark.extras
 pytest.importorskip("torch")
 
 from dihedb.deep.checkpoints import checkpoint_folder  # noqa: E402
+from dihedb.deep.distillation import Labeller  # noqa: E402
+from dihedb.deep.embeddings import Embedder  # noqa: E402
 from dihedb.study import predictor_training  # noqa: E402
 from dihedb.study.benchmarking import benchmark  # noqa: E402
 from dihedb.study.predictors import load_predictor  # noqa: E402
 
 TINY = "facebook/esm2_t6_8M_UR50D"
+HAIRPIN = "GEWTWDDATKTWTWTE"
 QUICK = {"width": 16, "blocks": 1, "epochs": 2}
 
 
@@ -32,6 +35,7 @@ def small(db, tmp_path, monkeypatch):
 @pytest.mark.parametrize("arm", ["sequence", "esm"])
 def test_a_retrained_predictor_repeats_its_stored_predictions(small, arm):
     settings = QUICK | {"teacher" if arm == "sequence" else "backbone": TINY}
+    settings |= {"depths": "100/50"} if arm == "esm" else {}
     small.train(arm, dataset="small", seeds=1, settings=settings, jobs=1)
     stored = small.sql(
         "select run_id, id, position, predicted, expected_error from predictions "
@@ -50,6 +54,41 @@ def test_a_retrained_predictor_repeats_its_stored_predictions(small, arm):
 
     predictor = load_predictor(stored["run_id"][0], small)
     assert set(benchmark(small, predictor, "small", jobs=1)["leaked_chains"]) == {0}
+
+
+def test_drawn_labels_follow_the_teachers_distributions_and_are_cached(small):
+    teacher = tiny_teacher(small).network
+    embedder = Embedder(TINY)
+    labels = np.stack(list(Labeller(teacher, embedder, lambda: False).labels([HAIRPIN] * 400)))
+    said = teacher.decoder.columns(teacher.outputs(embedder.embed([HAIRPIN])))
+    assert (labels[..., 3] == 0).mean(0) == pytest.approx(said["p_helix"], abs=0.1)
+    assert labels[..., 4].mean(0) == pytest.approx(said["rsa"], abs=0.02)
+    for i, torsion in enumerate(("phi", "psi")):
+        spread = distance(labels[..., i], said[torsion]).mean()
+        assert spread == pytest.approx(said[f"{torsion}_error"].mean(), rel=0.1)
+    stopped = Labeller(teacher, embedder, lambda: True)
+    assert np.array_equal(np.stack(list(stopped.labels([HAIRPIN] * 400))), labels)
+
+
+def tiny_teacher(db):
+    settings = QUICK | {"backbone": TINY, "epochs": 10, "learning_rate": 0.03, "batch": 256}
+    db.train("esm", dataset="small", seeds=1, settings=settings, jobs=1)
+    return load_predictor(db.sql("select max(run_id) from runs").item(), db)
+
+
+def test_distilling_never_sees_a_relative_of_a_held_out_chain(small, tmp_path, monkeypatch):
+    (tmp_path / "teacher.safetensors").write_bytes(tiny_teacher(small).network.to_bytes())
+    held_out = small.sql("select sequence from dataset_chains where split <> 'train'")["sequence"]
+    mutants = ["".join(aa if i % 4 else "A" for i, aa in enumerate(s)) for s in held_out]
+    long = HAIRPIN * 70
+    (tmp_path / "more.fasta").write_text("".join(f">{s}\n{s}\n" for s in [*mutants, HAIRPIN, long]))
+    labelled, labels = [], Labeller.labels
+    monkeypatch.setattr(Labeller, "labels", lambda own, s: labelled.extend(s) or labels(own, s))
+    files = {"unlabelled": tmp_path / "more.fasta", "labeller": tmp_path / "teacher.safetensors"}
+    settings = QUICK | files | {"mutated": 0, "unlabelled_epochs": 1}
+    errors = small.train("sequence", dataset="small", seeds=1, settings=settings, jobs=1)
+    assert sorted(labelled, key=len) == [HAIRPIN, long[1022:], long[:1022]]
+    assert errors["arm"].str.starts_with("sequence:").sum() == 2
 
 
 def test_the_window_arms_score_the_same_residues(small):

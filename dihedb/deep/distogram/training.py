@@ -20,6 +20,7 @@ from dihedb.deep.distogram.ensemble import Ensemble
 from dihedb.deep.distogram.examples import Batch, Example, random_batches
 from dihedb.deep.distogram.network import Network, Shape
 from dihedb.deep.hardware import best_device, mixed_precision
+from dihedb.deep.optimising import descend, follow, muon_and_adam
 from dihedb.deep.residue_network import Dropout
 from dihedb.errors import DihedbError
 from dihedb.files import replacing
@@ -117,14 +118,7 @@ class Trainer:
         self.average = copy.deepcopy(self.network).requires_grad_(False)
         self.best = copy.deepcopy(self.average)
         self.history: list[Round] = []
-        matrices = [weights for weights in self.network.layers.parameters() if weights.ndim == 2]
-        rest = [w for w in self.network.parameters() if all(w is not m for m in matrices)]
-        self._optimisers = [
-            torch.optim.Muon(
-                matrices, weight_decay=settings.weight_decay, adjust_lr_fn="match_rms_adamw"
-            ),
-            torch.optim.Adam(rest, betas=(0.9, 0.98), foreach=True),
-        ]
+        self._optimisers = muon_and_adam(self.network, self.network.layers, settings.weight_decay)
 
     @property
     def done(self) -> int:
@@ -135,7 +129,7 @@ class Trainer:
             self._restore(checkpoint)
         while self.done < self.settings.steps:
             stop = min(self.done + ROUND, self.settings.steps)
-            loss = float(np.mean(list(self._steps(stop, on_progress))))
+            loss = torch.stack(list(self._steps(stop, on_progress))).mean().item()
             distances, residues = self._validate()
             if not math.isfinite(loss + distances):
                 raise DihedbError("training diverged. Lower learning_rate.")
@@ -153,25 +147,19 @@ class Trainer:
         """A round's randomness depends on nothing before it, so that resuming changes nothing."""
         return np.random.default_rng([self.settings.seed, self.member, step])
 
-    def _steps(self, stop: int, on_progress: Progress) -> Iterator[float]:
+    def _steps(self, stop: int, on_progress: Progress) -> Iterator[Tensor]:
         settings, random = self.settings, self._random(self.done + 1)
         faster, noisier = VARIATIONS[self.member % len(VARIATIONS)]
         drops = [Dropout(r * noisier, random) for r in (settings.dropout, settings.state_dropout)]
         batches = random_batches(self._train, settings.batch, random, settings.noise, thin=True)
         for step, batch in zip(range(self.done + 1, stop + 1), batches, strict=False):
             distances, residues = self._losses(self.network, batch, *drops)
-            (distances + RESIDUE_WEIGHT * residues).backward()  # type: ignore[no-untyped-call]
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
             cycle = min(step / WARM_UP, 1, max((1 - step / settings.steps) / COOL_DOWN, 0.02))
-            for optimiser in self._optimisers:
-                optimiser.param_groups[0]["lr"] = settings.learning_rate * faster * cycle
-                optimiser.step()
-                optimiser.zero_grad()
-            memory = max(1, min(step / 8, AVERAGED))
-            for mean, new in zip(self.average.parameters(), self.network.parameters(), strict=True):
-                mean.lerp_(new.detach(), 1 / memory)
+            loss = distances + RESIDUE_WEIGHT * residues
+            descend(loss, self.network, self._optimisers, settings.learning_rate * faster * cycle)
+            follow(self.average, self.network, min(step / 8, AVERAGED))
             on_progress(f"Training member {self.member + 1}", step, settings.steps)
-            yield distances.item()
+            yield distances.detach()
 
     def _losses(self, network: Network, batch: Batch, *drops: Dropout) -> tuple[Tensor, Tensor]:
         with mixed_precision(self.device):
