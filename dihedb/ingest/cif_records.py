@@ -150,7 +150,8 @@ def _read_sheets(block: gemmi.cif.Block, records: Records) -> None:
         sheet, one, two = key = tuple(map(row.get, pair))
         strand, other_strand = strands.get((sheet, two)), strands.get((sheet, one))
         anchor, other = _address(row, _ANCHOR_2), _address(row, _ANCHOR_1)
-        if strand and other_strand and anchor and other and (sense := senses.get(key)):
-            records.registrations.append(
-                Registration(strand, anchor, other_strand, other, sense.lower() == "parallel")
-            )
+        if strand and other_strand and anchor and other:
+            sense = senses.get(key)
+            parallel = sense.lower() == "parallel" if sense else None
+            bond = Registration(strand, anchor, other_strand, other, parallel)
+            records.registrations.append(bond)

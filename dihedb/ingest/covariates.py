@@ -4,12 +4,21 @@ import re
 
 import gemmi
 
+from dihedb.geometry.dihedrals import CB, C, O
+from dihedb.ingest.conformers import Residues, has_atoms
 from dihedb.ingest.records import Records
+
+TELLING = 5  # residues that are enough to judge a program's habits by
 
 _CRYSTAL = re.compile(r"X-RAY|NEUTRON|ELECTRON (CRYSTALLOGRAPHY|DIFFRACTION)")
 _EXPERIMENT = re.compile(r"DIFFRACTION|CRYSTALLOGRAPHY|X-RAY|NMR|MICROSCOPY|SCATTERING")
-_PLDDT = re.compile(r"PLDDT|ALPHAFOLD|COLABFOLD|ESMFOLD|OPENFOLD|OMEGAFOLD|BOLTZ\b|CHAI-1")
-_PREDICTION = re.compile(r"THEORETICAL|PREDICT|MODELLER|SWISS-MODEL|ROSETTA|PFRMAT")
+# ESMFold and OpenFold start with CASP's PARENT record, and write no other.
+_PLDDT = re.compile(
+    r"PLDDT|ALPHAFOLD|COLABFOLD|ESMFOLD|OPENFOLD|OMEGAFOLD|BOLTZ\b|CHAI-1"
+    r"|\A\s*(?:(?:MODEL|REMARK).*\n)*PARENT "
+)
+_CASP = re.compile(r"\nPFRMAT +TS")
+_PREDICTION = re.compile(r"THEORETICAL|PREDICT|MODELLER|SWISS-MODEL|ROSETTA")
 _SIMULATION = re.compile(r"CHARMM|GROMACS|NAMD|\bAMBER|OPENMM|TRJCONV|MDTRAJ|MDANALYSIS|\bT= *\d")
 
 
@@ -22,11 +31,28 @@ def origin(records: Records) -> str:
         return "predicted"
     if records.r_free:  # refined against data: a program named here only gave the starting model
         return "unknown"
-    if _PLDDT.search(records.provenance):
+    if _PLDDT.search(records.provenance) or _CASP.search(records.provenance):
         return "predicted"
     if _SIMULATION.search(method + records.provenance):
         return "simulation"
     return "predicted" if _PREDICTION.search(records.title or "") else "unknown"
+
+
+def is_bare_alphafold(records: Records, structure: gemmi.Structure, residues: Residues) -> bool:
+    """AlphaFold 2 and ColabFold write no header, so it takes all their other habits to tell.
+
+    CB comes between C and O, and the B column has one value from 0 to 100 for each residue.
+    """
+    if origin(records) != "unknown" or records.r_free or min(structure.cell.parameters[:3]) > 1:
+        return False
+    slots = residues.slots[has_atoms(residues.slots, CB), : CB + 1]
+    values = residues.b_factors[slots]
+    return bool(
+        len(slots) >= TELLING
+        and ((slots[:, C] < slots[:, CB]) & (slots[:, CB] < slots[:, O])).all()
+        and (values == values[:, :1]).all()
+        and 0 < values.min() < values.max() <= 100
+    )
 
 
 def holds_plddt(records: Records) -> bool:

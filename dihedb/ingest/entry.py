@@ -46,7 +46,9 @@ def read_entry(path: Path, entry_id: str | None = None) -> EntryRows:
     else:
         records = read_pdb_records(parsed.header, parsed.structure)
     model, name = Model(parsed), names.as_text(str(path))
-    chains, angles, skipped = _usable_chains(model)
+    if covariates.is_bare_alphafold(records, parsed.structure, model.residues):
+        records.provenance += " ALPHAFOLD"
+    chains, angles, skipped = _usable_chains(model, parsed.lost_chains)
     protein = _Protein(
         "".join(chain.sequence for chain in chains),
         np.concatenate([chain.atoms for chain in chains]),
@@ -94,7 +96,9 @@ def read_entry(path: Path, entry_id: str | None = None) -> EntryRows:
     )
 
 
-def _usable_chains(model: Model) -> tuple[list[Chain], NDArray[np.float64], list[Row]]:
+def _usable_chains(
+    model: Model, lost_chains: tuple[str, ...]
+) -> tuple[list[Chain], NDArray[np.float64], list[Row]]:
     """The chains that have a torsion, their angles end to end, and why the rest are left out."""
     chains, angles, faults = [], [], {}
     for chain in model.chains:
@@ -115,6 +119,10 @@ def _usable_chains(model: Model) -> tuple[list[Chain], NDArray[np.float64], list
             )
     for name in model.nucleic_chains:
         faults.setdefault(name, Unusable("not a protein", "It is DNA or RNA."))
+    for name in lost_chains:
+        faults[name] = Unusable(
+            "another structure after END", "Its ids are taken. Ingest it as a file of its own."
+        )
     if not chains:
         raise next(
             iter(faults.values()),
@@ -208,7 +216,7 @@ def _confidence(model: Model, protein: _Protein, records: Records) -> Columns:
     with np.errstate(invalid="ignore"):
         mean = (total / present.sum(axis=0)).astype(np.float32)
     absent = np.full_like(mean, np.nan)
-    if covariates.holds_plddt(records):
+    if covariates.holds_plddt(records) and np.nanmax(mean) > 0:
         as_share = np.nanmax(mean) <= 1  # ESMFold writes 0 to 1
         return {"b_factor": absent, "plddt": mean * np.float32(100 if as_share else 1)}
     measured = covariates.origin(records) in ("experimental", "unknown")

@@ -3,17 +3,24 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dihedb.geometry.dihedrals import N, O
+from dihedb.geometry.dihedrals import C, N, O
 from dihedb.ingest.records import Address, Registration, Span
 from dihedb.ingest.structure import Chain
 
 NO_LABEL = 0
 OVERLOOKED = 10  # residues of helix or strand by DSSP that records would hardly leave unnamed
 _HELIX, _STRAND, _COIL = b"HEC"
+HYDROGEN_BOND_MAX = 5.0  # Å from N to O; generous, since the next copy is much further
+
+
+class Strand(NamedTuple):
+    rows: range
+    anchor: int  # the row of the residue that a record bonds to the neighbouring strand
 
 
 class Numbering:
@@ -41,20 +48,26 @@ class Numbering:
         """The observed residues, in order, of each chain that goes by this address's chain id."""
         return self._rows.get((address.chain, address.by_label), [])
 
-    def row(self, address: Address) -> int | None:
-        for rows in self.copies(address):
-            if (row := rows.get(address[1:3])) is not None:
-                return row
-        return None
+    def ranges(self, span: Span) -> list[range]:
+        """The rows of a helix or strand in each copy of its chain."""
+        return [found for rows in self.copies(span.start) if (found := _range(span, rows))]
 
-    def ranges(self, span: Span) -> Iterator[range]:
-        start, end = (span.start.number, span.start.icode), (span.end.number, span.end.icode)
-        for rows in self.copies(span.start):
-            if start in rows and end in rows:
-                yield range(rows[start], rows[end] + 1)
-            # An end has no coordinates, so numbering is all that is left to go by.
-            elif inside := [row for residue, row in rows.items() if start <= residue <= end]:
-                yield range(rows.get(start, inside[0]), rows.get(end, inside[-1]) + 1)
+    def anchored(self, strand: Span, anchor: Address) -> list[Strand]:
+        """A strand in each copy of its chain that has the anchor."""
+        return [
+            Strand(found, rows[anchor[1:3]])
+            for own, rows in zip(self.copies(strand.start), self.copies(anchor), strict=False)
+            if anchor[1:3] in rows and (found := _range(strand, own))
+        ]
+
+
+def _range(span: Span, rows: dict[tuple[int, str], int]) -> range:
+    start, end = (span.start.number, span.start.icode), (span.end.number, span.end.icode)
+    if start in rows and end in rows:
+        return range(rows[start], rows[end] + 1)
+    # An end has no coordinates, so numbering is all that is left to go by.
+    inside = [row for residue, row in rows.items() if start <= residue <= end]
+    return range(rows.get(start, inside[0]), rows.get(end, inside[-1]) + 1) if inside else range(0)
 
 
 def deposited_labels(spans: list[Span], numbering: Numbering) -> NDArray[np.uint8]:
@@ -102,22 +115,48 @@ def deposited_partners(
     """(pairs, 3) rows i < j and whether they are parallel: each anchor, extended both ways."""
     pairs: dict[tuple[int, int], bool] = {}
     for bond in registrations:
-        anchor, other = numbering.row(bond.anchor), numbering.row(bond.other_anchor)
-        strand = next(numbering.ranges(bond.strand), None)
-        other_strand = next(numbering.ranges(bond.other_strand), None)
-        if anchor is None or other is None or not strand or not other_strand:
-            continue
-        # Between parallel strands a hydrogen bond slants: a residue's N binds the O of the
-        # residue before its partner, and its O the N of the residue after. Distance says
-        # which it is, because the archive's records often have the two atom names swapped.
-        if bond.parallel:
-            own, far = atoms[anchor].tolist(), atoms[other].tolist()
-            other += 1 if math.dist(own[N], far[O]) < math.dist(own[O], far[N]) else -1
-        for row in strand:
-            partner = other + (row - anchor if bond.parallel else anchor - row)
-            if partner in other_strand and partner != row:
-                pairs.setdefault((row, partner) if row < partner else (partner, row), bond.parallel)
+        strands = numbering.anchored(bond.strand, bond.anchor)
+        others = numbering.anchored(bond.other_strand, bond.other_anchor)
+        # Where the record leaves open which copies it joins, or how, the coordinates must agree.
+        doubtful = len(strands) > 1 or len(others) > 1 or bond.parallel is None
+        for strand, other in itertools.product(strands, others):
+            if doubtful and not _are_bonded(atoms, strand.anchor, other.anchor):
+                continue
+            parallel = bond.parallel
+            if parallel is None:
+                parallel = bool(_heading(atoms[strand.anchor]) @ _heading(atoms[other.anchor]) > 0)
+            for pair in _ladder(strand, other, atoms, parallel=parallel):
+                pairs.setdefault(pair, parallel)
     found = np.empty((len(pairs), 3), np.int64)
     found[:, :2] = np.fromiter(itertools.chain(*pairs), np.int64).reshape(-1, 2)
     found[:, 2] = list(pairs.values())
     return found.compress(numbering.observed[found[:, 0]] & numbering.observed[found[:, 1]], axis=0)
+
+
+def _ladder(
+    strand: Strand, other: Strand, atoms: NDArray[np.float64], *, parallel: bool
+) -> Iterator[tuple[int, int]]:
+    facing = other.anchor
+    # Between parallel strands a hydrogen bond slants: a residue's N binds the O of the residue
+    # before its partner, and its O the N of the residue after. Distance says which it is,
+    # because the archive's records often have the two atom names swapped.
+    if parallel:
+        as_donor, as_acceptor = _bond_lengths(atoms, strand.anchor, other.anchor)
+        facing += 1 if as_donor < as_acceptor else -1
+    for row in strand.rows:
+        partner = facing + (row - strand.anchor if parallel else strand.anchor - row)
+        if partner in other.rows and partner != row:
+            yield (row, partner) if row < partner else (partner, row)
+
+
+def _bond_lengths(atoms: NDArray[np.float64], row: int, other: int) -> tuple[float, float]:
+    own, far = atoms[row].tolist(), atoms[other].tolist()
+    return math.dist(own[N], far[O]), math.dist(own[O], far[N])
+
+
+def _are_bonded(atoms: NDArray[np.float64], row: int, other: int) -> bool:
+    return abs(row - other) > 2 and min(_bond_lengths(atoms, row, other)) < HYDROGEN_BOND_MAX
+
+
+def _heading(residue: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.subtract(residue[C], residue[N])

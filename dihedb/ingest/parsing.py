@@ -1,6 +1,7 @@
-"""From a file of any name to gemmi's Structure, mending what would make gemmi lose atoms."""
+"""From a file of any name to gemmi's Structure."""
 
 import contextlib
+import functools
 import gzip
 import io
 import re
@@ -12,6 +13,7 @@ from pathlib import Path
 import deflate
 import gemmi
 
+from dihedb.ingest import mending
 from dihedb.ingest.skips import CANNOT_OPEN, Unusable
 
 MAX_BYTES = 512 * 2**20  # decompressed; the HIV capsid 3j3q, with 2.4 million atoms, takes half
@@ -21,12 +23,8 @@ _BLOCK = 2**18
 _CIF_START = re.compile(rb"(?:\s|#[^\n]*+)*+data_", re.I)
 _FIRST_ATOM = re.compile(rb"\n(?:ATOM|HETATM|atom|hetatm)[ \d]")
 _NEEDED = re.compile(rb"\n(?:ATOM|HETATM|CRYST1|HELIX|SHEET|MODRES|MODEL)")
-_END = re.compile(rb"\nEND *(?=\n)")
-_ATOM_LINE = re.compile(rb"\n(?:ATOM|HETATM|TER).*")
-_CHAIN_ID = re.compile(rb"\nATOM.{16}(..)")
 _PDB_RECORD = re.compile(rb"(?im)^(HEADER|TITLE|REMARK|SEQRES|CRYST1)")
 _OLD_STYLE = re.compile(r"HEADER.{56}(\w{4}).{6}\1")  # the id and a line number end each line
-_FORCE_FIELD_NAME = re.compile(rb"(HIS|LYS|CYS|ASP|GLU|ARG)\w|[NC][A-Z]{3}")
 
 # Columns without which gemmi reads no atoms, and what can stand in for each.
 _ATOM_SITE_STAND_INS = {
@@ -46,6 +44,7 @@ class Parsed:
     digest: str
     block: gemmi.cif.Block | None = None  # mmCIF only
     header: str = ""  # PDB only: the records before the first atom
+    lost_chains: tuple[str, ...] = ()  # PDB only: what follows END under an id that is taken
 
 
 def read_bytes(path: Path) -> bytes:
@@ -138,18 +137,25 @@ def _parse_pdb(data: bytes) -> Parsed:
         end = data.find(b"\nMODEL ", first_atom.end())
         if end > 0:
             data, later_models = data[: end + 1], data.count(b"\nMODEL ", end)
+    lost_chains: tuple[str, ...] = ()
+    last_atom = max(data.rfind(b"\nATOM"), data.rfind(b"\nHETATM", first_atom.start()))
+    if data.find(b"\nEND", first_atom.end(), last_atom) > 0:
+        data, joined_models, lost_chains = mending.join_files(data)
+        later_models += joined_models
     data = _what_gemmi_needs(data)
     if not data.isascii():
         data = data.decode().encode("ascii", "replace")  # gemmi counts columns in bytes
+    read = functools.partial(_read_pdb, data, has_seqres="\nSEQRES" in "\n" + header)
     if _OLD_STYLE.match(header):
         header = "".join(line[:72] + "\n" for line in header.splitlines())
-        structure = _read_pdb(data, 72)
+        structure = read(72)
     else:
         try:
-            structure = _read_pdb(data, 0)
+            structure = read(0)
         except RuntimeError:
-            structure = _read_pdb(data, 72)  # something other than an element or charge at the end
-    return Parsed(structure, len(structure) + later_models, digest, header=header)
+            structure = read(72)  # something other than an element or charge at the end
+    models = len(structure) + later_models
+    return Parsed(structure, models, digest, header=header, lost_chains=lost_chains)
 
 
 def _what_gemmi_needs(data: bytes) -> bytes:
@@ -165,59 +171,18 @@ def _what_gemmi_needs(data: bytes) -> bytes:
     return data[start:]
 
 
-def _read_pdb(data: bytes, columns: int) -> gemmi.Structure:
-    structure = gemmi.read_pdb_string(data, max_line_length=columns, split_chain_on_ter=True)
-    if any(entity.full_sequence for entity in structure.entities):
-        return structure
-    mended = _mend_modelling_output(_join_files(data))
-    return gemmi.read_pdb_string(mended, max_line_length=columns, split_chain_on_ter=True)
-
-
-def _join_files(data: bytes) -> bytes:
-    """gemmi stops at END. Atoms after it are more chains if their ids are new, else more models."""
-    first, *others = _END.split(data)
-    files = [b"".join(lines) for text in others if (lines := _ATOM_LINE.findall(text))]
-    if not files:
-        return data
-    parts, taken = [first], set(_CHAIN_ID.findall(b"\n" + first))
-    for file in files:
-        ids = set(_CHAIN_ID.findall(file))
-        parts += [b"\nENDMDL" if ids & taken else b"\nTER", file]
-        taken |= ids
-    return b"".join([*parts, b"\n"])
-
-
-def _mend_modelling_output(data: bytes) -> bytes:
-    """Undo two habits of simulation programs, which write no SEQRES.
-
-    A chain whose numbering starts again with no TER would be merged into the one before it, and
-    the last letter of a residue name such as HISD or NALA would be read as part of the chain id.
-    """
-    lines = data.split(b"\n")
-    names = {line[17:21] for line in lines if line[:4] == b"ATOM" and line[12:16].strip() == b"CA"}
-    long_names = {name for name in names if not name.endswith(b" ")}
-    if not all(map(_FORCE_FIELD_NAME.fullmatch, long_names)):
-        long_names.clear()  # a chain id of two letters
-    seen: set[bytes] = set()
-    previous = b""
-    for number, line in enumerate(lines):
-        if line[:3] in (b"TER", b"END"):
-            seen.clear()
-        if line[:4] != b"ATOM":
-            continue
-        if line[17:21] in long_names:
-            terminal = line[17:18] in b"NC" and line[17:20] != b"CYS"
-            line = line[:17] + (line[18:21] if terminal else line[17:20]) + b" " + line[21:]
-            lines[number] = line
-        residue = line[20:27]
-        if residue != previous:
-            # Out of order, a lone atom or another conformer still belongs to its first residue.
-            if residue in seen and line[12:17].strip() == b"N":
-                lines[number] = b"TER\n" + line
-                seen.clear()
-            seen.add(residue)
-            previous = residue
-    return b"\n".join(lines)
+def _read_pdb(data: bytes, columns: int, *, has_seqres: bool) -> gemmi.Structure:
+    """Mending goes line by line, so a file whose chains are all in SEQRES is spared it."""
+    read = functools.partial(
+        gemmi.read_pdb_string, max_line_length=columns, split_chain_on_ter=True
+    )
+    if has_seqres:
+        structure = read(data)
+        declared = {entity.name for entity in structure.entities if entity.full_sequence}
+        if all(part.name in declared for model in structure for part in model):
+            return structure
+    lines = mending.decode_hexadecimal(mending.shorten_names(data.split(b"\n")))
+    return read(b"\n".join(lines if has_seqres else mending.part_chains(lines)))
 
 
 def _not_a_structure(data: bytes) -> Unusable:

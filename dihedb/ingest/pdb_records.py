@@ -5,6 +5,7 @@ import re
 
 import gemmi
 
+from dihedb.ingest.mending import HYBRID_36
 from dihedb.ingest.records import (
     Address,
     Molecule,
@@ -22,7 +23,7 @@ _FIRST_YEAR = 70  # two-digit years from here on are in the 1900s; the archive o
 # Where a chain id (allowing it two letters) and a residue number start, counting from 0.
 _HELIX, _STRAND = ((18, 21), (30, 33)), ((20, 22), (31, 33))
 _ANCHOR, _PREVIOUS_ANCHOR = (48, 50), (63, 65)
-_HYBRID_36 = int("A000", 36) - 10_000
+_PARALLEL = {"1": True, "-1": False}
 
 # Each pattern starts with a line feed and a literal, which lets the search skip ahead quickly.
 _TEXT = re.compile(r"\n(HEADER|TITLE |COMPND|EXPDTA|AUTHOR|REVDAT|DBREF[ 12]|HELIX |SHEET )(.*)")
@@ -113,7 +114,7 @@ def _molecules(
 def _address(line: str, chain: int, seq: int) -> Address | None:
     text = line[seq : seq + 4]
     try:
-        value = int(text, 36) - _HYBRID_36 if text[0].isalpha() else int(text)
+        value = int(text, 36) - HYBRID_36 if text[0].isalpha() else int(text)
     except ValueError:
         return None
     return Address(line[chain : chain + 2].strip(), value, line[seq + 4].strip())
@@ -131,9 +132,9 @@ def _read_sheets(lines: list[str], records: Records) -> None:
         span, sense = _span("E", line, _STRAND), line[38:40].strip()
         if span:
             records.spans.append(span)
-        if span and previous and sense in ("1", "-1"):
+        if span and previous:
             anchor, other = _address(line, *_ANCHOR), _address(line, *_PREVIOUS_ANCHOR)
             if anchor and other:
-                bond = Registration(span, anchor, previous, other, sense == "1")
+                bond = Registration(span, anchor, previous, other, _PARALLEL.get(sense))
                 records.registrations.append(bond)
         latest[line[11:14]] = span

@@ -31,7 +31,7 @@ class Registration(NamedTuple):
     anchor: Address
     other_strand: Span
     other_anchor: Address
-    parallel: bool
+    parallel: bool | None  # None where the record gives no valid sense
 
 
 @dataclass

@@ -3,7 +3,9 @@
 import gemmi
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
+from dihedb import DihedbError
 from dihedb.ingest.entry import read_frames
 from tests.editing import atoms_only, edit_atoms, lines_of, number, put, save, without
 
@@ -112,3 +114,100 @@ def test_a_free_amino_acid_written_as_atom_is_a_ligand(read, header):
     frames = read([*header, *[line for line in ATOMS if number(line) < 120], "TER", *leucine])
     assert observed(frames) == {"A": 119}
     assert frames["ligands"]["name"].to_list() == ["LEU"]
+
+
+@pytest.mark.parametrize("header", [SEQRES, []], ids=["SEQRES", "bare"])
+def test_new_chains_and_ligands_after_end_are_read(read, header):
+    zinc = "HETATM    1 ZN    ZN A 201      90.000  90.000  90.000  1.00 20.00          ZN"
+    frames = read([*header, *ATOMS, "END", *CHAIN_B, "END", zinc, "END"])
+    assert observed(frames) == {"A": 129, "B": 129}
+    assert frames["ligands"]["name"].to_list() == ["ZN"]
+    assert frames["skipped"].is_empty()
+
+
+def test_another_entry_after_end_under_the_same_chain_id_is_reported(read):
+    frames = read([*LYSOZYME, *lines_of("1ubi")])
+    assert observed(frames) == {"A": 129}
+    assert frames["entries"]["models"].item() == 1
+    assert frames["skipped"].select("chain_id", "reason").rows() == [
+        ("A", "another structure after END")
+    ]
+
+
+@pytest.mark.parametrize("first", [9950, 10_000, 0x9950, 0x9FF0])
+def test_hexadecimal_residue_numbers_as_vmd_writes_them(read, first):
+    def as_vmd(line):
+        value = first + number(line) - 1
+        return put(line, 23, f"{value:4d}" if value < 10_000 else f"{value:04x}")
+
+    decimal = [put(line, 23, f"{number(line) + 2700:4d}") for line in CHAIN_B]
+    residues = read([*map(as_vmd, ATOMS), "TER", *decimal])["residues"]
+    assert residues["auth_seq"].to_list() == [*range(first, first + 129), *range(2701, 2830)]
+    assert residues["phi"].to_list() == read(ATOMS)["residues"]["phi"].to_list() * 2
+
+
+def test_residues_numbered_with_asterisks_are_refused(read):
+    with pytest.raises(DihedbError, match=r"numbered \*\*\*\*"):
+        read([put(line, 23, "****") if number(line) > 60 else line for line in ATOMS])
+
+
+@pytest.mark.parametrize("header", [SEQRES, []], ids=["SEQRES", "bare"])
+def test_a_residue_name_of_four_letters_stays_in_its_chain(read, header):
+    named = [x.replace("HIS A", "HISEA").replace("CYS A", "CYS2A") for x in ATOMS]
+    columns = ["chain_id", "aa", "phi", "psi"]
+    assert_frame_equal(
+        read([*header, *named])["residues"][columns], read(ATOMS)["residues"][columns]
+    )
+
+
+def deposited_partners(frames, chain_id):
+    rows = frames["partners"].filter(source="deposited", chain_id=chain_id)
+    assert set(rows["partner_chain_id"]) == {chain_id}
+    return sorted(rows.select("position", "partner_position", "parallel").rows())
+
+
+def test_each_copy_under_one_chain_id_gets_its_own_partners(read):
+    cyclase = without(lines_of("1fx2"), "END", "HETATM")
+    moved = [put(x, 31, f"{float(x[30:38]) + 90:8.3f}") for x in atoms_only(cyclase)]
+    frames, expected = read([*cyclase, *moved]), deposited_partners(read(cyclase), "A")
+    assert deposited_partners(frames, "A") == deposited_partners(frames, "A_2") == expected
+
+
+@pytest.mark.parametrize("sense", [" 4", "  "])
+def test_coordinates_give_the_direction_of_a_strand_whose_sense_is_invalid(read, sense):
+    cyclase = lines_of("1fx2")
+    expected = deposited_partners(read(cyclase), "A")
+    assert {parallel for *_, parallel in expected} == {True, False}
+    spoiled = [put(x, 39, sense) if x.startswith("SHEET") else x for x in cyclase]
+    assert deposited_partners(read(spoiled), "A") == expected
+
+
+def as_alphafold(order=("N", "CA", "C", "CB", "O"), b_column=lambda x: 50 + number(x) / 4):
+    def place(line):
+        name = line[12:16].strip()
+        return number(line), order.index(name) if name in order else len(order)
+
+    return [put(line, 61, f"{b_column(line):6.2f}") for line in sorted(ATOMS, key=place)]
+
+
+CELL = [line for line in LYSOZYME if line.startswith("CRYST1")]
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["MODEL     1", *as_alphafold(), "ENDMDL"], ("predicted", None, 51)),
+        (["PARENT N/A", *[put(x, 61, "  0.75") for x in ATOMS]], ("predicted", None, 75)),
+        (["PARENT N/A", *[put(x, 61, "  0.00") for x in ATOMS]], ("predicted", None, None)),
+        (["PFRMAT TS", "MODEL 1", "PARENT N/A", *ATOMS], ("predicted", None, None)),
+        (as_alphafold(order=("N", "CA", "C", "O", "CB")), ("unknown", 51, None)),
+        (as_alphafold(b_column=lambda x: 20), ("unknown", 20, None)),
+        (as_alphafold(b_column=lambda x: 20 + 4 * ("CA" in x[12:16])), ("unknown", 21, None)),
+        ([*CELL, *as_alphafold()], ("unknown", 51, None)),
+    ],
+    ids=["AlphaFold", "ESMFold", "empty", "CASP", "grouped B", "one B", "B by atom", "in a cell"],
+)
+def test_a_model_without_a_header_is_predicted_only_where_the_file_tells(read, lines, expected):
+    frames = read(lines)
+    b_column = frames["residues"].select("b_factor", "plddt").row(3)
+    assert (frames["entries"]["origin"].item(), *b_column) == expected
