@@ -11,6 +11,7 @@ import polars as pl
 from dihedb.errors import DihedbError
 from dihedb.ingest import skips
 from dihedb.ingest.finding import OTHER, Source, find_files
+from dihedb.ingest.forgetting import forget_deleted
 from dihedb.ingest.pairing import update_pairs
 from dihedb.ingest.reading import Batch, read_batch
 from dihedb.ingest.skips import Unusable
@@ -86,6 +87,7 @@ def ingest(
         few = sum(source.kind != OTHER for source in due) < FEW_FILES
         with Workers(1 if few and jobs is None else jobs, scheduler, processes=not few) as workers:
             _store_all(_read_all(workers, due), writer, len(due), on_progress)
+    forget_deleted(store, paths, sources)
     update_pairs(store, on_progress)
 
     summary = _summarise(store, sources, writer)

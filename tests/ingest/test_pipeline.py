@@ -105,6 +105,20 @@ def test_bad_files_are_counted_and_stop_nothing(cli, empty_db, tmp_path):
     assert alone.code == 1 and "nothing was usable" in alone.err
 
 
+def test_skipped_forgets_the_deleted_files_of_the_folders_given(empty_db, tmp_path):
+    for folder in ("in", "in2"):
+        save(tmp_path / folder / "dna.pdb", with_id(lines_of("1lcd"), "    "))
+        save(tmp_path / folder / "bad.pdb", ["Not found"])
+    save(tmp_path / "in/good.pdb", LYSOZYME)
+    empty_db.ingest([tmp_path / "in", tmp_path / "in2"])
+    before = empty_db.sql("from skipped order by all")
+    for name in ("in/bad.pdb", "in/dna.pdb", "in2/bad.pdb"):
+        (tmp_path / name).unlink()
+    empty_db.ingest(tmp_path / "in")
+    gone = set(before.rows()) - set(empty_db.sql("from skipped").rows())
+    assert [path for path, *_ in gone] == [str(tmp_path / "in/bad.pdb")]
+
+
 def test_a_mistyped_path_makes_no_database(tmp_path):
     with pytest.raises(DihedbError, match="no file or folder"):
         dihedb.open(tmp_path / "new.duckdb").ingest(tmp_path / "nowhere")
