@@ -4,13 +4,20 @@ import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
 
 
-def test_the_wheel_lists_every_package():
-    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
-    found = {
-        ".".join([package, *module.parent.relative_to(ROOT / folder).parts])
-        for package, folder in settings["package-dir"].items()
-        for module in (ROOT / folder).rglob("*.py")
-    }
-    assert found == set(settings["packages"])
+def folder_of(package):
+    if package in SETTINGS["package-dir"]:
+        return ROOT / SETTINGS["package-dir"][package]
+    parent, _, name = package.rpartition(".")
+    return folder_of(parent) / name
+
+
+def test_the_wheel_holds_every_module_and_data_file():
+    patterns = [(package, "*.py") for package in SETTINGS["packages"]]
+    patterns += [(name, glob) for name, globs in SETTINGS["package-data"].items() for glob in globs]
+    packed = {path for package, glob in patterns for path in folder_of(package).glob(glob)}
+    everything = (p for name in SETTINGS["package-dir"] for p in folder_of(name).rglob("[!.]*"))
+    sources = {path for path in everything if path.is_file() and "__pycache__" not in path.parts}
+    assert sources - packed == set()
