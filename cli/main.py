@@ -1,5 +1,6 @@
 """The `dihedb` command."""
 
+import gc
 import importlib
 import logging
 import os
@@ -79,8 +80,10 @@ def main(arguments: list[str]) -> int:
 
 
 def run() -> None:
+    gc.set_threshold(100_000)  # importing makes many objects and next to no garbage
     status = main(sys.argv[1:])
     if status == INTERRUPTED:
         note("Stopped. Whatever was stored is kept, and is not done again.")
         os._exit(status)  # a thread inside a kernel cannot be stopped, and would be waited for
+    gc.freeze()  # or Python would sweep them all again on its way out
     sys.exit(status)

@@ -4,9 +4,10 @@ from typing import Annotated
 import typer
 
 import dihedb
+from dihedb.store.formats import write_rows
 
 from ..options import Format, Jobs, Output, Scheduler
-from ..output import progress, show
+from ..output import destination, progress
 
 
 def compare(
@@ -39,22 +40,13 @@ def compare(
     scheduler: Scheduler = None,
 ) -> None:
     """Score models against a reference: TM-score, GDT_TS, RMSD and lDDT, or a distogram's DLDDT."""
-    from dihedb.study.comparing import model_paths
+    from dihedb.study.comparing import model_paths, score_models
+    from dihedb.study.model_scoring import Question
 
-    inputs = [*model_paths(models), reference, Path(sequence or reference)]
+    paths = model_paths(models)
+    inputs = [*paths, reference, Path(sequence or reference)]
     if output and output.resolve() in {path.resolve() for path in inputs}:
         raise dihedb.DihedbError(f"--output {output} would overwrite an input. Name another file.")
-    with progress() as advance:
-        scores = dihedb.compare(
-            models,
-            reference,
-            model_chain=model_chain,
-            reference_chain=reference_chain,
-            atom=atom,
-            separation=separation,
-            sequence=sequence,
-            jobs=jobs,
-            scheduler=scheduler,
-            on_progress=advance,
-        )
-    show(scores, format, output)
+    question = Question.of(reference, model_chain, reference_chain, atom, separation, sequence)
+    with destination(format, output) as (format, path), progress() as advance:
+        write_rows(*score_models(paths, question, jobs, scheduler, advance), format, path)

@@ -6,15 +6,14 @@ import enum
 import itertools
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import duckdb
+from typing import TYPE_CHECKING, Any
 
 from dihedb.store.connection import Connection, literal, quote
 
 if TYPE_CHECKING:
+    import duckdb
     import polars as pl
 
 _MEASURED_ROWS = 50_000  # which set the widths of a table; the rest are streamed
@@ -57,8 +56,7 @@ def write_frames(frames: Iterable[pl.DataFrame], format: TableFormat, path: Path
     """Write one or more frames of one schema. Several wait on disk, so that memory is bounded."""
     tables = (frame.fill_nan(None).to_arrow() for frame in frames)
     first, second = next(tables), next(tables, None)
-    with duckdb.connect() as raw, tempfile.TemporaryDirectory() as folder:
-        raw.execute("set enable_progress_bar = false")
+    with _in_memory() as raw, tempfile.TemporaryDirectory() as folder:
         if second is None:
             _write(raw.from_arrow(first), format, path)
             return
@@ -69,6 +67,25 @@ def write_frames(frames: Iterable[pl.DataFrame], format: TableFormat, path: Path
             for table in itertools.chain([first, second], tables):
                 writer.write_table(table)
         _write(raw.read_parquet(spool), format, path)
+
+
+def write_rows(
+    rows: Sequence[Mapping[str, Any]], columns: Mapping[str, type], format: TableFormat, path: Path
+) -> None:
+    """Write columns of `str` or `float`. Importing Polars would outlast a short command."""
+    kinds = {str: "varchar", float: "double"}
+    select = ", ".join(f"unnest(?::{kinds[t]}[]) as {quote(name)}" for name, t in columns.items())
+    values = [[row.get(name) for row in rows] for name in columns]
+    with _in_memory() as raw:
+        _write(raw.sql(f"select {select}", params=values), format, path)
+
+
+def _in_memory() -> duckdb.DuckDBPyConnection:
+    import duckdb
+
+    raw = duckdb.connect()
+    raw.execute("set enable_progress_bar = false")
+    return raw
 
 
 def _write(rows: duckdb.DuckDBPyRelation, format: TableFormat, path: Path) -> None:

@@ -1,55 +1,37 @@
-"""Models and distograms scored against a reference structure, residues paired by sequence."""
+"""Many models and distograms against one reference structure, a row each."""
+
+from __future__ import annotations
 
 import logging
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-import polars as pl
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dihedb.errors import DihedbError
-from dihedb.folding import accuracy, distogram_files
-from dihedb.geometry.dihedrals import CA, CB
-from dihedb.geometry.scores import (
-    LDDT_RADIUS,
-    Coordinates,
-    beta_atoms,
-    beta_distances,
-    global_scores,
-    lddt,
-)
-from dihedb.ingest.structure import Chain, read_chains
+from dihedb.folding import distogram_files
 from dihedb.parallel import Progress, Workers, no_progress
-from dihedb.sequences.fasta import read_fasta
-from dihedb.sequences.pairwise import Alignment, align
+from dihedb.study.model_scoring import Question, score
 
-ATOMS = ("CA", "CB", "backbone")
+if TYPE_CHECKING:
+    import polars as pl
+
 STRUCTURE_SUFFIXES = (".pdb", ".ent", ".cif", ".mmcif")
-# Unrelated sequences align at up to about this identity, or over this many residues, by chance.
-CHANCE_IDENTITY, CHANCE_RESIDUES = 0.25, 15
 SAME_PROTEIN = 0.9
 WORTH_PROCESSES = 500  # models; reading holds the GIL, but a process is slow to start
 
-COLUMNS: dict[str, type[pl.DataType]] = {
-    "model": pl.String,
-    **dict.fromkeys(("tm_score", "gdt_ts", "rmsd", "lddt", "dlddt"), pl.Float64),
-    **dict.fromkeys(("coverage", "identity"), pl.Float64),
-    **dict.fromkeys(("model_chain", "reference_chain"), pl.String),
+COLUMNS: dict[str, type] = {
+    "model": str,
+    **dict.fromkeys(("tm_score", "gdt_ts", "rmsd", "lddt", "dlddt", "coverage", "identity"), float),
+    **dict.fromkeys(("model_chain", "reference_chain"), str),
 }
 
-Sequenced = tuple[str, tuple[int, ...]]  # a sequence, and the residues that follow a break
+log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class _Question:
-    references: list[Chain]
-    model_chain: str | None
-    atom: str
-    separation: int | None
-    sequence: str | None
+class Scores(NamedTuple):
+    rows: list[dict[str, Any]]  # each lacks the columns in which it has no value
+    columns: dict[str, type]
 
 
 def compare(
@@ -74,40 +56,51 @@ def compare(
 
     Among several models, one that cannot be scored gets a warning and a row of nulls.
     """
-    atoms = {name.lower(): name for name in ATOMS}
-    if atom.lower() not in atoms:
-        raise DihedbError(f"--atom must be one of {', '.join(ATOMS)}, not {atom!r}.")
-    if separation is not None and not 1 <= separation <= 10**6:
-        raise DihedbError(f"--separation must be from 1 to 1,000,000, not {separation}.")
+    import polars as pl
+
     paths = model_paths([models] if isinstance(models, str | Path) else models)
-    question = _Question(
-        _chains(Path(reference), reference_chain),
-        model_chain,
-        atoms[atom.lower()],
-        separation,
-        None if sequence is None else read_fasta(sequence)[0].sequence,
-    )
-    rows, faults = [], []
+    question = Question.of(reference, model_chain, reference_chain, atom, separation, sequence)
+    rows, columns = score_models(paths, question, jobs, scheduler, on_progress)
+    return pl.DataFrame(rows, schema=columns)
+
+
+def score_models(
+    paths: list[Path],
+    question: Question,
+    jobs: int | None,
+    scheduler: str | None,
+    on_progress: Progress,
+) -> Scores:
+    if jobs is None and len(paths) == 1:
+        jobs = 1
+    # A cluster's workers have a working folder of their own.
+    files = [path.absolute() for path in paths] if scheduler else paths
+    rows, faults, any_distogram = [], [], False
     with Workers(jobs, scheduler, processes=jobs != 1 and len(paths) > WORTH_PROCESSES) as workers:
-        for path, scores in workers.run(_score, paths, question):
+        for path, (_, scores) in zip(paths, workers.run(score, files, question), strict=True):
             if isinstance(scores, DihedbError):
                 faults.append(scores)
                 scores = {}
-            rows.append({"model": str(path), **scores})
+            any_distogram |= "dlddt" in scores
+            known = {name: value for name, value in scores.items() if not _is_missing(value)}
+            rows.append({"model": str(path), **known})
             on_progress("Comparing", len(rows), len(paths))
     if len(faults) == len(paths):
         raise faults[0]
-    log = logging.getLogger(__name__)
     for fault in faults:
         log.warning("Not scored: %s", fault)
-    frame = pl.DataFrame(rows, schema=COLUMNS).fill_nan(None)
-    if unlike := int((frame["identity"] < SAME_PROTEIN).sum()):
+    if unlike := sum(row.get("identity", 1) < SAME_PROTEIN for row in rows):
         log.warning(
             "%d of %d differ from the reference in over a tenth of their sequence. Residues are "
             "paired by sequence, so a structural alignment may score higher.",
             *(unlike, len(paths)),
         )
-    return frame if any("dlddt" in row for row in rows) else frame.drop("dlddt")
+    columns = {name: kind for name, kind in COLUMNS.items() if name != "dlddt" or any_distogram}
+    return Scores(rows, columns)
+
+
+def _is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def model_paths(given: Iterable[str | Path]) -> list[Path]:
@@ -126,130 +119,3 @@ def model_paths(given: Iterable[str | Path]) -> list[Path]:
             f"there is no model to compare. A folder's must end in {', '.join(wanted)}."
         )
     return paths
-
-
-def _chains(path: Path, name: str | None) -> list[Chain]:
-    chains = [chain for chain in read_chains(path) if np.isfinite(chain.atoms[:, CA]).any()]
-    if not chains:
-        raise DihedbError(f"{path} has no protein chain with CA atoms.")
-    chosen = [chain for chain in chains if name in (None, chain.chain_id)]
-    if not chosen:
-        names = ", ".join(repr(chain.chain_id) for chain in chains)
-        raise DihedbError(f"{path} has no protein chain {name!r}. Its chains: {names}.")
-    return chosen
-
-
-def _score(path: Path, question: _Question) -> dict[str, Any] | DihedbError:
-    try:
-        if distogram_files.is_distogram(path):
-            return _score_distogram(path, question)
-        return _score_structure(path, question)
-    except DihedbError as error:
-        return error
-
-
-def _score_structure(path: Path, question: _Question) -> dict[str, Any]:
-    chains = _chains(path, question.model_chain)
-    candidates = [(chain.chain_id, _sequenced(chain)) for chain in chains]
-    chosen, reference, pairing = _pair(path, candidates, question.references)
-    model, truth = chains[chosen], reference.atoms
-    atoms = np.full_like(truth, np.nan)
-    atoms[pairing.b] = model.atoms[pairing.a]
-    if np.isnan(atoms[:, CA] + truth[:, CA]).any(1).all():
-        raise DihedbError(f"{path} and the reference have coordinates for no residue in common.")
-    scores = global_scores(atoms[:, CA], truth[:, CA])
-
-    positions = np.arange(len(truth))
-    ours: Coordinates = atoms[:, CA]
-    theirs: Coordinates = truth[:, CA]
-    if question.atom == "CB":
-        ours, theirs = np.full_like(ours, np.nan), beta_atoms(truth, reference.sequence)
-        ours[pairing.b] = beta_atoms(model.atoms, model.sequence)[pairing.a]
-    elif question.atom == "backbone":
-        ours, theirs = atoms[:, :CB].reshape(-1, 3), truth[:, :CB].reshape(-1, 3)
-        positions = positions.repeat(CB)
-    if question.atom != "CA" and (_alpha_only(atoms) or _alpha_only(truth)):
-        raise DihedbError(f"{path} or the reference has CA atoms alone. Use --atom CA.")
-    return {
-        "tm_score": scores.tm_score,
-        "gdt_ts": scores.gdt_ts,
-        "rmsd": scores.rmsd,
-        "lddt": lddt(ours, theirs, question.separation or 1, positions),
-        "coverage": scores.coverage,
-        "identity": _identity(pairing, model.sequence, reference.sequence),
-        "model_chain": model.chain_id,
-        "reference_chain": reference.chain_id,
-    }
-
-
-def _score_distogram(path: Path, question: _Question) -> dict[str, Any]:
-    given = question.sequence
-    distogram, stated = distogram_files.read_distogram(path, len(given) if given else None)
-    if given and stated and given != stated:
-        raise DihedbError(f"{path} states another sequence than --sequence. Leave that out.")
-    fitting = [chain.sequence for chain in question.references]
-    sequence = given or stated or next((s for s in fitting if len(s) == len(distogram)), None)
-    if sequence is None:
-        raise DihedbError(
-            f"{path} has {len(distogram)} residues and the reference {len(fitting[0])}. Give the "
-            "distogram's sequence with --sequence, so that they can be paired."
-        )
-    _, reference, pairing = _pair(path, [("", (sequence, ()))], question.references)
-    if _alpha_only(reference.atoms):
-        raise DihedbError(f"{path} predicts CB distances, but the reference has CA atoms alone.")
-    distances = np.full((len(sequence), len(sequence)), np.nan, np.float32)
-    truth = beta_distances(reference.atoms, reference.sequence)
-    distances[np.ix_(pairing.a, pairing.a)] = truth[np.ix_(pairing.b, pairing.b)]
-    separation = question.separation or accuracy.SEPARATION
-    # As in lDDT, the reference's pairs that the distogram lacks count against it.
-    covered, due = (np.triu(d < LDDT_RADIUS, separation).sum() for d in (distances, truth))
-    observed = np.isfinite(reference.atoms[:, CA, 0])
-    return {
-        "dlddt": accuracy.dlddt(distogram, distances, separation) * min(1, covered / max(due, 1)),
-        "coverage": observed[pairing.b].sum() / observed.sum(),
-        "identity": _identity(pairing, sequence, reference.sequence) if given or stated else None,
-        "reference_chain": reference.chain_id,
-    }
-
-
-def _alpha_only(atoms: Coordinates) -> bool:
-    return bool(np.isnan(np.delete(atoms, CA, 1)).all())
-
-
-def _sequenced(chain: Chain) -> Sequenced:
-    return chain.sequence, tuple((np.flatnonzero(np.diff(chain.segment)) + 1).tolist())
-
-
-@lru_cache(256)
-def _align(model: Sequenced, reference: Sequenced) -> Alignment:
-    return align(model[0], reference[0], breaks_a=model[1], breaks_b=reference[1])
-
-
-def _identity(pairing: Alignment, model: str, reference: str) -> float:
-    """Among paired residues of known type: a gap in the numbering is filled with X."""
-    ours, theirs = (np.frombuffer(text.encode(), np.uint8) for text in (model, reference))
-    known = (ours[pairing.a] != ord("X")) & (theirs[pairing.b] != ord("X"))
-    return float(pairing.same.sum() / max(1, known.sum()))
-
-
-def _pair(
-    path: Path, candidates: list[tuple[str, Sequenced]], references: list[Chain]
-) -> tuple[int, Chain, Alignment]:
-    """The candidate and reference chain that share most; of equals, those named alike."""
-    options = [
-        (index, reference, _align(sequenced, _sequenced(reference)))
-        for reference in references
-        for index, (_, sequenced) in enumerate(candidates)
-    ]
-    index, reference, pairing = max(
-        options, key=lambda o: (o[2].same.sum(), candidates[o[0]][0] == o[1].chain_id)
-    )
-    sequence = candidates[index][1][0]
-    enough = min(CHANCE_RESIDUES, min(len(sequence), len(reference.sequence)) / 2)
-    identity = _identity(pairing, sequence, reference.sequence)
-    if pairing.same.sum() < enough or identity < CHANCE_IDENTITY:
-        raise DihedbError(
-            f"{path} shares no sequence with the reference, so residues cannot be paired. To "
-            "compare different proteins, use a structural aligner such as US-align."
-        )
-    return index, reference, pairing

@@ -1,5 +1,7 @@
 """Real chains of the sample, and distograms made from them."""
 
+import subprocess
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -38,3 +40,14 @@ def rr_text(distogram):
         bins = distogram.probabilities[i, j]
         rows.append(f"{i + 1} {j + 1} " + " ".join(f"{p:.3f}" for p in (bins[:3].sum(), *bins)))
     return "\n".join(["PFRMAT RR", "TARGET T0000", "RMODE 2", "MODEL 1", *rows, "END", ""])
+
+
+def imported_by(*arguments):
+    """The modules that a command imports once its kernels are in the cache."""
+    script = "import sys; from dihedb.cli.main import main; assert main(sys.argv[1:]) == 0;"
+    command = [sys.executable, "-c", script + "print(*sys.modules)", *arguments]
+    for _ in range(2):
+        modules = set(subprocess.check_output(command, text=True).splitlines()[-1].split())
+        if "numba.np.arraymath" not in modules:  # part of the compiler
+            break
+    return modules

@@ -1,12 +1,14 @@
 import json
 
 import gemmi
+import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import dihedb
 from dihedb.folding.distogram_files import RR_EDGES
 from dihedb.ingest.structure import read_chains
-from tests.folding.cases import LYSOZYME, UBIQUITIN, rr_text, true_distogram
+from tests.folding.cases import LYSOZYME, UBIQUITIN, imported_by, rr_text, true_distogram
 
 
 def edited(source, path, edit):
@@ -88,3 +90,16 @@ def test_a_distogram_gets_a_dlddt(tmp_path):
 def test_mistakes_get_a_message(cli, options, message):
     outcome = cli("compare", LYSOZYME, *options)
     assert outcome.code == 1 and message in outcome.err
+
+
+@pytest.mark.parametrize("format", ["csv", "json", "parquet"])
+def test_the_command_writes_what_the_function_returns(cli, sample, tmp_path, format):
+    (tmp_path / "x.rr").write_text(rr_text(true_distogram(UBIQUITIN, 1.0, RR_EDGES)))
+    models, output = [UBIQUITIN, tmp_path / "x.rr", LYSOZYME], tmp_path / f"scores.{format}"
+    assert cli("compare", *models, UBIQUITIN, "--output", output).code == 0
+    assert_frame_equal(getattr(pl, f"read_{format}")(output), dihedb.compare(models, UBIQUITIN))
+
+
+def test_comparing_one_model_imports_nothing_that_it_does_not_use(sample):
+    unused = {"polars", "pyarrow", "scipy.linalg", "loky", "rich"}
+    assert not unused & imported_by("compare", sample / "1dpx.pdb.gz", LYSOZYME)

@@ -16,5 +16,5 @@ def test_the_natural_spline_is_scipys(count):
 def test_the_b_spline_meets_its_values_and_is_level_at_the_ends():
     values = np.random.default_rng(0).normal(size=(3, 10))
     spline = BSpline(np.arange(-3.0, 13), level_controls(values).T, 3)
-    assert spline(np.arange(10)).T == pytest.approx(values)
+    assert spline(np.arange(10)) == pytest.approx(values.T)
     assert spline([0, 9], nu=1) == pytest.approx(np.zeros((2, 3)), abs=1e-12)
