@@ -29,8 +29,7 @@ ANGLES = Section(
 _STRATA = Table(
     "The floor in numbers (the paper's Table 10)",
     "The same pairs, with the median and the 90th percentile. Intervals are in brackets.",
-    "floor_intervals\njoin (select stratum, torsion, median, p90 from floor_strata)\n"
-    "    using (stratum, torsion)\njoin strata using (stratum)",
+    "floor_intervals join strata using (stratum, factor)",
     keys="stratum",
     columns="factor, rule, pairs, proteins",
     by_torsion="mean, mean_low, mean_high, family_mean, family_mean_low, family_mean_high, "
@@ -52,7 +51,7 @@ FLOOR = Section(
             "proteins. The pooled mean counts every position; the other counts every protein once.",
             "floor",
             floor_figures.strata_panels,
-            _STRATA.queries,  # the bootstrap is slow, and the same query is run only once
+            _STRATA.queries,
         ),
         _STRATA,
         Table(

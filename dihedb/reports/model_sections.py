@@ -42,7 +42,8 @@ ACCURACY = Section(
             (
                 "select arm, torsion, degrees, within\nfrom error_distribution\n"
                 f"where {IN_DATASET}",
-                "select torsion, degrees, within\nfrom floor_distribution",
+                "select torsion, degrees, within\n"
+                f"from floor_distribution_of((select labels from datasets where {IN_DATASET}))",
             ),
             controls=("constant",),
         ),

@@ -1,9 +1,7 @@
 """Every table and figure as one HTML page, which needs no other file and runs no script."""
 
 import base64
-import functools
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,7 +11,7 @@ from matplotlib.figure import Figure
 
 from dihedb.errors import DihedbError
 from dihedb.files import replacing
-from dihedb.parallel import Progress, no_progress
+from dihedb.parallel import Progress, Workers, no_progress
 from dihedb.reports import floor_sections, model_sections, study_sections, style, summary
 from dihedb.reports.advice import advice
 from dihedb.reports.blocks import Plot, Section, Table
@@ -36,6 +34,13 @@ SECTIONS = (
     study_sections.PARTNERS,
     model_sections.FOLDING,
 )
+# Slow views that many others read, each with a source of its rows; they are worked out once.
+_HELD = {
+    "floor_intervals": "floor_intervals",
+    "floor_strata": "(select stratum, torsion, pairs, proteins, positions, mean, median, p90, "
+    "family_mean, factor from floor_intervals)",
+    "label_floors": "label_floors",
+}
 
 
 @dataclass
@@ -83,24 +88,28 @@ def _page(store: Store, asked: str | None, folder: Path | None, on_progress: Pro
         if asked is not None:
             check_dataset(con, asked)
         main = asked or next(iter(datasets_by_interest(con)), None)
-        summary.hold_floor(con)
-        floor = con.frame("from floor_strata")
+        for view, source in _HELD.items():
+            summary.hold(con, view, source)
+        held = {view: con.frame(f"from {view}") for view in _HELD}
         overview = _overview(con, main)
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
 
-    sections = []
-    for done, section in enumerate(SECTIONS):
-        on_progress("Writing the report", done, len(SECTIONS))
-        with store.read() as con:  # let go of before drawing, so that a study can go on writing
-            summary.hold_floor(con, "known", known=floor)
+    def read(section: Section) -> tuple[str | None, list[Filled]]:
+        with store.read() as con:  # for one section, so that a study can go on writing
+            for view, rows in held.items():
+                summary.hold(con, view, "known", known=rows)
             dataset = asked or _dataset_for(con, section, main)
-            ask = functools.cache(con.frame)
-            filled = [_fill(con, ask, block, dataset) for block in section.blocks]
-        for part in filled:
-            _present(store, part, dataset, folder)
-        divided = any("$dataset" in "".join(part.block.queries) for part in filled)
-        sections.append((section, dataset if divided else None, filled))
+            return dataset, [_fill(con, block, dataset) for block in section.blocks]
+
+    sections: list[tuple[Section, str | None, list[Filled]]] = []
+    with Workers(1) as reader:  # later sections are read while this thread draws
+        for section, (dataset, filled) in reader.run(read, SECTIONS):
+            on_progress("Writing the report", len(sections), len(SECTIONS))
+            for part in filled:
+                _present(store, part, dataset, folder)
+            divided = any("$dataset" in "".join(part.block.queries) for part in filled)
+            sections.append((section, dataset if divided else None, filled))
     return _template().render(
         name=store.path.name, version=VERSION, dataset=main, sections=sections, **overview
     )
@@ -128,16 +137,14 @@ def _dataset_for(con: Connection, section: Section, main: str | None) -> str | N
     return preferred[0] if preferred and main not in preferred else main
 
 
-def _fill(
-    con: Connection, ask: Callable[[str], pl.DataFrame], block: Table | Plot, dataset: str | None
-) -> Filled:
+def _fill(con: Connection, block: Table | Plot, dataset: str | None) -> Filled:
     # The text that runs is the text that is shown.
     queries = [query.replace("$dataset", literal(dataset or "")) for query in block.queries]
     views = {script.name: script for script in schema.scripts("view")}
     named = re.findall(r"(?:from|join) (\w+)", " ".join(block.queries))
     read = [name for name in dict.fromkeys(named) if name in views]
 
-    rows = ask(queries[0])
+    rows = con.frame(queries[0])
     arms = rows["arm"].str.extract("^([^:]*)") if block.controls else None
     if rows.is_empty() or (arms is not None and arms.is_in(block.controls).all()):
         return Filled(block, advice=block.empty or f"No data. {advice(read[0], dataset)}")
@@ -151,7 +158,7 @@ def _fill(
     return Filled(
         block,
         sql="\n\n".join(f"{query};" for query in queries),
-        frames=[rows, *map(ask, queries[1:])],
+        frames=[rows, *map(con.frame, queries[1:])],
         definitions=[views[name] for name in read],
         meanings={column: comments[column] for column in rows.columns if comments.get(column)},
     )

@@ -33,10 +33,10 @@ def records(con: Connection, query: str, *params: object) -> list[Row]:
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
-def hold_floor(con: Connection, source: str = "floor_strata", **frames: pl.DataFrame) -> None:
-    """Keep the floor's rows for this connection: views read a temporary namesake first."""
+def hold(con: Connection, view: str, source: str = "", **frames: pl.DataFrame) -> None:
+    """Keep a slow view's rows for this connection: other views read a temporary namesake first."""
     con.execute(
-        f"create temporary table if not exists floor_strata as from {source}", None, **frames
+        f"create temporary table if not exists {view} as from {source or view}", None, **frames
     )
 
 
@@ -50,17 +50,17 @@ def summary_text(con: Connection, dataset: str | None = None) -> str:
         check_dataset(con, dataset)
     if not con.value("select entries + runs from database_contents"):
         return "The database is empty. Add structures with `dihedb ingest PATH` or `dihedb demo`."
-    hold_floor(con)
+    hold(con, "floor_strata")
     gaps = records(con, "from gap_summary")
     scored = {row["dataset"] for row in gaps if row["kind"] != "constant"}
     shown = [dataset] if dataset else [d for d in datasets_by_interest(con) if d in scored]
-    floor = records(con, "from headline_floor")
+    floor = floor_sentence(records(con, "from headline_floor"))
 
-    parts = [_wrap(contents_sentence(con)), _wrap(floor_sentence(floor))]
+    parts = [_wrap(contents_sentence(con)), _wrap(floor)]
     for name in shown[:MOST_DATASETS]:
         rows = [row for row in gaps if row["dataset"] == name]
         parts.append(_wrap(population_sentence(con, name)))
-        parts += [_table(rows, floor)] if rows else []
+        parts += [_table(rows)] if rows else []
         parts += map(_wrap, findings(con, name, rows))
     if not shown:
         parts.append(_wrap(f"Nothing has been trained or scored yet. {advice('scores')}"))
@@ -169,12 +169,12 @@ def _doubts(con: Connection, dataset: str, rows: list[Row]) -> list[str]:
     return doubts
 
 
-def _table(rows: list[Row], floor: list[Row]) -> str:
+def _table(rows: list[Row]) -> str:
     by_arm: dict[str, dict[str, Row]] = {}
     for row in rows:
         by_arm.setdefault(printable(row["arm"]), {})[row["torsion"]] = row
-    if floor:
-        by_arm["(the floor)"] = {row["torsion"]: {"mae": row["mean"]} for row in floor}
+    if floor := {row["torsion"]: {"mae": row["floor"]} for row in rows if row["floor"] is not None}:
+        by_arm["(the floor)"] = floor
     forms = {"mae": "{:.1f}°", "ratio": "{:.1f}", "captured": "{:z.0%}"}
     lines = [["", "φ error", "× floor", "gap closed", "ψ error", "× floor", "gap closed"]]
     for arm, torsions in by_arm.items():

@@ -10,6 +10,7 @@ import polars as pl
 
 from dihedb.parallel import Progress, Workers, no_progress
 from dihedb.store.connection import Connection
+from dihedb.store.schema import SQL
 from dihedb.store.store import Store
 
 if TYPE_CHECKING:
@@ -29,8 +30,8 @@ HIT_COLUMNS = {
     "coverage_b": pl.Float64,
 }
 COVERAGE = pl.max_horizontal("coverage_a", "coverage_b")
-# The view `leakage` draws the same line.
-RELATIVES = (pl.col("identity") >= 0.30) & (COVERAGE >= 0.5)
+# Read from the macro, since a search needs no database and must draw the line that `leakage` does.
+RELATIVES = pl.sql_expr((SQL / "macros/are_relatives.sql").read_text("utf-8").splitlines()[-1][:-1])
 # Aligners disagree by a few points on one pair, so splits part whatever comes near the line.
 NEAR_RELATIVES = (pl.col("identity") >= 0.25) & (COVERAGE >= 0.4)
 SAME_PROTEIN = (pl.col("identity") >= 0.90) & (COVERAGE >= 0.8)

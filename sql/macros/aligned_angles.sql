@@ -1,5 +1,6 @@
 -- One row per pair and aligned position at which both chains have the same residue type. If
--- ungapped is true, pairs and positions are those of the best ungapped alignment.
+-- ungapped is true, pairs and positions are those of the best ungapped alignment. Given a list
+-- of pair ids as wanted, only those pairs are read.
 --   position_a: The position in chain a, from 1.
 --   position_b: The position in chain b.
 --   phi_a: φ in chain a, in degrees.
@@ -8,43 +9,65 @@
 --   psi_b: ψ in chain b, in degrees.
 --   ss_a: The class in chain a: H, E or C.
 --   ss_b: The class in chain b.
+--   dssp_a: The DSSP state in chain a.
+--   dssp_b: The DSSP state in chain b.
+--   ss_by_number_a: The by-number control's class in chain a.
+--   ss_by_number_b: The by-number control's class in chain b.
 --   rsa_a: Relative accessibility in chain a.
 --   rsa_b: Relative accessibility in chain b.
 --   b_factor_a: Backbone B factor in chain a, in Å².
 --   b_factor_b: Backbone B factor in chain b, in Å².
-create or replace macro aligned_angles(ungapped) as table
-    with runs as (
-        select
-            pairs.* exclude (blocks),
-            unnest(pairs.blocks) as run
+create or replace macro aligned_angles(ungapped, wanted := null) as table
+    with chosen as materialized (
+        select *
         from pairs
+        where wanted is null or pair_id in (select unnest(wanted::ubigint[]))
+    ),
+
+    runs as (
+        select
+            chosen.* exclude (blocks),
+            unnest(chosen.blocks) as run
+        from chosen
         where not ungapped
         union all
         select
-            pairs.* exclude (blocks),
-            [1, 1 + pairs.ungapped_shift, chains.length] as run
-        from pairs
-        inner join chains on pairs.entry_a = chains.entry_id and pairs.chain_a = chains.chain_id
-        where ungapped and pairs.ungapped_shift is not null
+            chosen.* exclude (blocks),
+            [1, 1 + chosen.ungapped_shift, chains.length] as run
+        from chosen
+        inner join chains on chosen.entry_a = chains.entry_id and chosen.chain_a = chains.chain_id
+        where ungapped and chosen.ungapped_shift is not null
     ),
 
-    steps as (
+    -- There are more pairs than chains. With no filter on this side and two on the next, the
+    -- planner streams the pairs' positions and holds only each chain's residues, once.
+    side_a as (
         select
-            * exclude (run),
-            run[2] - run[1] as shift,
-            unnest(range(run[1], run[1] + run[3]))::integer as position_a
-        from runs
+            runs.* exclude (run),
+            backbone.*,
+            if(position - run[1] between 0 and run[3] - 1, position - run[1] + run[2], null)
+                as position_b
+        from backbone
+        inner join runs on backbone.entry_id = runs.entry_a and backbone.chain_id = runs.chain_a
+    ),
+
+    side_b as (
+        select backbone.*
+        from backbone
+        semi join chosen
+            on backbone.entry_id = chosen.entry_b and backbone.chain_id = chosen.chain_b
+        where backbone.aa != 'X'
     )
 
     select
-        steps.pair_id,
-        steps.family,
-        steps.entry_a,
-        steps.chain_a,
-        steps.position_a,
-        steps.entry_b,
-        steps.chain_b,
-        b.position as position_b,
+        a.pair_id,
+        a.family,
+        a.entry_a,
+        a.chain_a,
+        a.position as position_a,
+        a.entry_b,
+        a.chain_b,
+        a.position_b,
         a.aa,
         a.phi as phi_a,
         b.phi as phi_b,
@@ -55,17 +78,13 @@ create or replace macro aligned_angles(ungapped) as table
         a.rsa as rsa_a,
         b.rsa as rsa_b,
         a.b_factor as b_factor_a,
-        b.b_factor as b_factor_b
-    from steps
-    inner join backbone as a
-        on
-            steps.entry_a = a.entry_id
-            and steps.chain_a = a.chain_id
-            and steps.position_a = a.position
-    inner join backbone as b
-        on
-            steps.entry_b = b.entry_id
-            and steps.chain_b = b.chain_id
-            and steps.position_a + steps.shift = b.position
-    -- Written as one test on the joined row, lest the planner join the two backbones on aa first.
-    where ascii(a.aa) - ascii(b.aa) = 0 and a.aa != 'X';
+        b.b_factor as b_factor_b,
+        a.dssp as dssp_a,
+        b.dssp as dssp_b,
+        a.ss_by_number as ss_by_number_a,
+        b.ss_by_number as ss_by_number_b
+    from side_a as a
+    inner join side_b as b
+        on a.entry_b = b.entry_id and a.chain_b = b.chain_id and a.position_b = b.position
+    -- Written as one test on the joined row, lest the planner join the two sides on aa first.
+    where ascii(a.aa) - ascii(b.aa) = 0;

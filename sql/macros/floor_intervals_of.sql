@@ -78,7 +78,11 @@ create or replace macro floor_intervals_of(among) as table
         intervals.pooled[2] as mean_high,
         summary.family_mean,
         intervals.weighted[1] as family_mean_low,
-        intervals.weighted[2] as family_mean_high
+        intervals.weighted[2] as family_mean_high,
+        summary.positions,
+        summary.median,
+        summary.p90,
+        summary.factor
     from summary
     left join intervals using (place)
     order by summary.place;

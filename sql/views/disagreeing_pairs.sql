@@ -12,12 +12,9 @@ moved as (
         pair_id,
         position_a,
         position_a - row_number() over (partition by pair_id order by position_a) as run
-    from pair_angles
+    from aligned_angles(false, wanted := (select coalesce(list(pair_id), []) from disagreeing))
     where
-        pair_id in (select disagreeing.pair_id from disagreeing)
-        and is_disagreement(
-            greatest(circular_distance(phi_a, phi_b), circular_distance(psi_a, psi_b))
-        )
+        is_disagreement(greatest(circular_distance(phi_a, phi_b), circular_distance(psi_a, psi_b)))
 ),
 
 runs as (

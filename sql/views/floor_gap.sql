@@ -1,7 +1,8 @@
 -- One row per dataset, arm, torsion and statistic: the error on helix and sheet residues of the
 -- test split, beside how well two experiments agree (the paper's Table 11).
 --   statistic: mean, median or p90.
---   floor: That statistic of the difference between two structures, in degrees; NULL without pairs.
+--   floor: That statistic of the difference between two structures, in degrees, over helix and
+--     sheet by the dataset's label source; NULL without pairs.
 --   model: That statistic of the arm's error in degrees, as a mean over seeds.
 --   constant: The same for the best constant, on the residues that the arm is scored on; NULL
 --     without a training split, and but for the mean if the arm leaves residues out.
@@ -25,11 +26,13 @@ with models as (
 
 floors as (
     select
+        datasets.dataset,
         torsion,
         stratum,
         unnest(['mean', 'median', 'p90']) as statistic,
         unnest([mean, median, p90]) as floor
-    from headline_floor
+    from label_floors
+    inner join datasets using (labels)
 ),
 
 -- Some chains are far easier than others, so the constant must face the same ones.
@@ -53,7 +56,7 @@ placed as (
             when statistic = 'mean' then matched_constant
         end as constant
     from models
-    left join floors using (torsion, statistic)
+    left join floors using (dataset, torsion, statistic)
     left join matched using (first_run_id, torsion)
     window alike as (partition by dataset, torsion, statistic)
 )

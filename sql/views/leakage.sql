@@ -27,7 +27,8 @@ alignments as (
         unnest([sequence_b, sequence_a]) as other_id,
         score,
         identity,
-        greatest(coverage_a, coverage_b) as coverage
+        greatest(coverage_a, coverage_b) as coverage,
+        are_relatives(identity, coverage_a, coverage_b) as leaked
     from sequence_hits
     union all
     select
@@ -36,7 +37,8 @@ alignments as (
         sequence_id as other_id,
         null as score,
         1 as identity,
-        1 as coverage
+        1 as coverage,
+        true as leaked
     from searched_sequences
 ),
 
@@ -56,11 +58,13 @@ closest as (
         training.chain_id as train_chain_id,
         alignments.identity,
         alignments.coverage,
-        alignments.identity >= 0.3 and alignments.coverage >= 0.5 as leaked
+        alignments.leaked
     from alignments
     inner join training
         on alignments.aligner = training.aligner and alignments.other_id = training.sequence_id
-    order by leaked desc, alignments.score desc nulls first, train_entry_id asc, train_chain_id asc
+    order by
+        alignments.leaked desc, alignments.score desc nulls first,
+        train_entry_id asc, train_chain_id asc
 )
 
 select

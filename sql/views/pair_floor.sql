@@ -5,16 +5,26 @@
 --   phi_all: Mean φ distance in degrees over all residues.
 --   psi_all: The same for ψ.
 create or replace view pair_floor as
-with means as (
+with distances as (
     select
         pair_id,
-        count(distinct position) filter (where entry_id < other_entry) as positions,
-        exact_mean(if(torsion = 'phi' and in_core, distance, null)) as phi_core,
-        exact_mean(if(torsion = 'psi' and in_core, distance, null)) as psi_core,
-        exact_mean(if(torsion = 'phi', distance, null)) as phi_all,
-        exact_mean(if(torsion = 'psi', distance, null)) as psi_all
-    from (select *, in_population(ss, 'core') as in_core from pair_differences) as classed
+        circular_distance(phi_a, phi_b) as phi,
+        circular_distance(psi_a, psi_b) as psi,
+        in_population(ss_a, 'core')::tinyint + in_population(ss_b, 'core')::tinyint as weight
+    from pair_angles
+),
+
+means as (
+    select
+        pair_id,
+        count(coalesce(phi, psi)) as positions,
+        exact_sum(weight * phi) / nullif(sum(if(phi is null, 0, weight)), 0) as phi_core,
+        exact_sum(weight * psi) / nullif(sum(if(psi is null, 0, weight)), 0) as psi_core,
+        exact_mean(phi) as phi_all,
+        exact_mean(psi) as psi_all
+    from distances
     group by pair_id
+    having positions > 0
 )
 
 select *

@@ -12,7 +12,7 @@ from dihedb.cli.main import COMMANDS
 import dihedb
 from dihedb.reports.advice import advice
 from dihedb.reports.entry_plot import entry_figure
-from dihedb.reports.summary import hold_floor
+from dihedb.reports.summary import hold
 from dihedb.study.runs import load_run
 from tests.reports.made_up_runs import add_run
 from tests.study.toy_dataset import add_toy_dataset
@@ -50,7 +50,7 @@ def test_a_dataset_is_picked_out_by_name_by_id_or_through_its_runs(db, residues)
 
 def test_views_read_a_held_floor_in_place_of_computing_it_again(db):
     with db.read() as con:
-        hold_floor(con, "(select * replace (77.0 as mean) from floor_strata)")
+        hold(con, "floor_strata", "(select * replace (77.0 as mean) from floor_strata)")
         assert con.rows("select distinct mean from headline_floor") == [(77,)]
     assert db.report("headline_floor")["mean"].max() < 77
 

@@ -213,6 +213,16 @@ def lysozymes(empty_db, sample):
     return empty_db, paths
 
 
+def test_the_floor_beside_a_dataset_is_over_its_own_helix_and_sheet(lysozymes):
+    db, paths = lysozymes
+    for labels in ("deposited", "dssp"):
+        db.dataset(labels, labels=labels, test_only=True, jobs=1)
+        db.score(paths, name="twin", dataset=labels)
+    gap = db.sql("from floor_gap where arm = 'twin'")
+    assert gap["ratio"].to_list() == pytest.approx([1] * 12, abs=1e-4)
+    assert gap.filter(statistic="mean")["floor"].n_unique() == 4
+
+
 def test_two_structures_scored_as_each_others_prediction_give_their_floor(lysozymes):
     db, paths = lysozymes
     result = db.score(paths, name="twin").filter(population="core")
