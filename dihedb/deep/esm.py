@@ -13,6 +13,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from dihedb.deep.checkpoints import checkpoint_folder
 from dihedb.deep.hardware import best_device, has_fast_bfloat16
@@ -24,6 +25,8 @@ from dihedb.sequences.alphabet import AMINO_ACIDS
 CONTEXT = 1022  # residues in the longest crop of pretraining
 UNMASKED_SHARE = 1 - 0.15 * 0.8  # pretraining zeroed masked tokens and rescaled the rest
 ROTARY_BASE = 10_000
+# Not cuDNN's, which plans anew for every length and takes longer over that than over the batch.
+FUSED_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 # Ubiquitin, and hen lysozyme backwards: one protein that the model knows and one that it does not.
 CALIBRATION = (
     "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG",
@@ -155,7 +158,8 @@ class Esm:
         q, k, v = qkv.to(self.dtype, memory_format=torch.contiguous_format)
         # On a processor, plain bfloat16 products are faster than the fused kernel.
         if maps is None and not (q.is_cpu and self.dtype == torch.bfloat16):
-            return functional.scaled_dot_product_attention(q, k, v)
+            with sdpa_kernel(FUSED_ATTENTION):
+                return functional.scaled_dot_product_attention(q, k, v)
         weights = (q * q.shape[-1] ** -0.5 @ k.mT).softmax(-1)
         if maps is not None:
             maps.append(weights[0, :, 1:-1, 1:-1].float())
