@@ -8,9 +8,19 @@ from typing import TYPE_CHECKING
 from dihedb.errors import DihedbError
 from dihedb.lazy import load
 from dihedb.locations import DEFAULT_DB
+from dihedb.progress import show_progress
 from dihedb.version import VERSION as __version__
 
-__all__ = ["DihedbError", "__version__", "compare", "fetch", "fold", "open", "predict"]
+__all__ = [
+    "DihedbError",
+    "__version__",
+    "compare",
+    "fetch",
+    "fold",
+    "open",
+    "predict",
+    "show_progress",
+]
 
 
 if TYPE_CHECKING:

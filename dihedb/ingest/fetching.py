@@ -41,7 +41,7 @@ class Fetched:
         files = self.downloaded | self.present
         return [files[entry] for entry in self.ids if entry in files]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         lines = [
             f"{self.folder}: {len(self.downloaded):,} downloaded, {len(self.present):,} already "
             f"there, {len(self.failed):,} failed."

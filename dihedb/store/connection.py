@@ -23,6 +23,13 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def without_progress_bar(raw: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    """It is off in a notebook that lacks ipywidgets, where DuckDB refuses to set it either way."""
+    if raw.execute("select current_setting('enable_progress_bar')").fetchall() == [(True,)]:
+        raw.execute("set enable_progress_bar = false")
+    return raw
+
+
 class Connection:
     """Each method takes a query, its parameters, and frames that it may name as tables."""
 

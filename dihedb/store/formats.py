@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dihedb.store.connection import Connection, literal, quote
+from dihedb.store.connection import Connection, literal, quote, without_progress_bar
 
 if TYPE_CHECKING:
     import duckdb
@@ -83,9 +83,7 @@ def write_rows(
 def _in_memory() -> duckdb.DuckDBPyConnection:
     import duckdb
 
-    raw = duckdb.connect()
-    raw.execute("set enable_progress_bar = false")
-    return raw
+    return without_progress_bar(duckdb.connect())
 
 
 def _write(rows: duckdb.DuckDBPyRelation, format: TableFormat, path: Path) -> None:

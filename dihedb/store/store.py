@@ -13,7 +13,7 @@ import duckdb
 
 from dihedb.errors import DihedbError
 from dihedb.store import locking, schema
-from dihedb.store.connection import Connection, Parameters
+from dihedb.store.connection import Connection, Parameters, without_progress_bar
 
 if TYPE_CHECKING:
     import polars as pl
@@ -89,10 +89,9 @@ class Store:
                 if not self.exists():
                     locking.create(self.path)
                 with closing(locking.connect(self.path, write=write)) as raw:
-                    raw.execute("set enable_progress_bar = false")
-                    yield Connection(raw)
+                    yield Connection(without_progress_bar(raw))
         except duckdb.Error as error:
             message = str(error)
             if "read-only" in message:
-                message += "\nQueries only read, unless you pass --write."
+                message += "\nQueries only read, unless you pass --write (in Python, write=True)."
             raise QueryError(message) from error
