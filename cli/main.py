@@ -54,7 +54,9 @@ def build(names: list[str]) -> typer.Typer:
     )
     app.callback()(_root)
     for name in (name.replace("-", "_") for name in names):
-        app.command()(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
+        command = getattr(importlib.import_module(f"{commands.__name__}.{name}"), name)
+        summary = (command.__doc__ or "").partition("\n\n")[0]
+        app.command(short_help=summary)(command)  # or the list of commands would cut it short
     return app
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from dihedb.errors import DihedbError
 from dihedb.ingest import skips
 from dihedb.ingest.finding import OTHER, Source, find_files
-from dihedb.ingest.forgetting import forget_deleted
+from dihedb.ingest.leftovers import forget_deleted, warn_of_the_sample
 from dihedb.ingest.pairing import update_pairs
 from dihedb.ingest.reading import Batch, read_batch
 from dihedb.ingest.skips import Unusable
@@ -36,7 +36,7 @@ class Summary:
     unchanged: int
     skipped: pl.DataFrame
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         lines = [
             f"Entries: {self.added:,} added, {self.replaced:,} replaced, "
             f"{self.unchanged:,} unchanged."
@@ -88,6 +88,7 @@ def ingest(
         with Workers(1 if few and jobs is None else jobs, scheduler, processes=not few) as workers:
             _store_all(_read_all(workers, due), writer, len(due), on_progress)
     forget_deleted(store, paths, sources)
+    warn_of_the_sample(store)
     update_pairs(store, on_progress)
 
     summary = _summarise(store, sources, writer)

@@ -1,5 +1,6 @@
-"""Clearing `skipped` of files that have since been deleted."""
+"""What earlier ingests leave behind: rows about deleted files, and the demo's sample."""
 
+import logging
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,7 +9,10 @@ import polars as pl
 
 from dihedb.ingest.finding import Source
 from dihedb.ingest.names import as_text
+from dihedb.locations import SAMPLE
 from dihedb.store.store import Store
+
+log = logging.getLogger(__name__)
 
 
 def forget_deleted(
@@ -27,3 +31,15 @@ def forget_deleted(
         with store.write() as con:
             con.execute("delete from skipped where chain_id is null and path in (from t)", t=gone)
             con.execute("delete from files where path in (from t)", t=gone)
+
+
+def warn_of_the_sample(store: Store) -> None:
+    """The README's first two commands, run in one folder, share a database."""
+    from_sample = f"path like '%{SAMPLE.relative_to(SAMPLE.parents[2])}%'"
+    with store.read() as con:
+        [(sample, total)] = con.rows(f"select count_if({from_sample}), count(*) from entries")
+    if sample and sample < total:
+        log.warning(
+            f"{sample} entries of the demo's sample count in your floor and datasets. "
+            f'`dihedb remove --where "{from_sample}"` takes them out.'
+        )
