@@ -1,21 +1,24 @@
 """The executor seam: pure functions of small jobs, run on threads, processes or Dask."""
 
 import contextlib
+import importlib.util
 import itertools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from dihedb.errors import DihedbError
+
+if TYPE_CHECKING:
+    from dihedb.cluster import Cluster
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # what, done, total
 
 QUEUED_PER_WORKER = 4  # enough to hide one slow job, few enough to bound memory
-SCHEDULER_TIMEOUT = 10  # seconds
 WORKER_ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], "1"),
     # Keeps glibc from giving memory back after each job, only to fault it in again for the next.
@@ -47,24 +50,32 @@ class Workers:
     ) -> None:
         if jobs is not None and jobs < 1:
             raise DihedbError(f"--jobs must be at least 1, not {jobs}.")
-        self.count = jobs or available_cores()
+        self._cores = jobs or available_cores()
         self._scheduler = scheduler
         self._processes = processes
-        self._shared: dict[int, tuple[object, object]] = {}
-        self._executor: Any = None
-        self._deaths: tuple[type[Exception], ...] = (BrokenExecutor,)
+        self._pool: _LocalPool | Cluster
+        self._open = False
+
+    @property
+    def count(self) -> int:
+        """How many jobs can run at once. A cluster may grow while it works."""
+        return max(self._cores, self._pool.size()) if self._open else self._cores
 
     def __enter__(self) -> Self:
-        self._start()
+        if not self._scheduler:
+            self._pool = _LocalPool(self._cores, self._processes)
+        elif importlib.util.find_spec("distributed"):
+            from dihedb.cluster import Cluster
+
+            self._pool = Cluster(self._scheduler)
+        else:
+            raise DihedbError("--scheduler needs Dask: install the `cluster` extra.")
+        self._open = True
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
-        if self._scheduler:
-            self._executor.close()
-        elif self._processes:
-            self._executor.shutdown(kill_workers=True)
-        else:
-            self._executor.shutdown(wait=error_type is None, cancel_futures=True)
+        self._open = False
+        self._pool.close(wait=error_type is None)
 
     def run(
         self,
@@ -79,24 +90,29 @@ class Workers:
         `shared` travels to each Dask worker once. A job that kills its worker even when run alone
         gets `on_death(job)` for its result.
         """
-        arguments = () if shared is None else (self._share(shared),)
+        arguments = () if shared is None else (shared,)
         waiting = iter(jobs)
         queued: deque[tuple[Job, Any]] = deque()
         while True:
-            for job in itertools.islice(waiting, self.count * QUEUED_PER_WORKER - len(queued)):
-                queued.append((job, self._submit(function, job, *arguments)))
+            room = max(0, self.count * QUEUED_PER_WORKER - len(queued))
+            for job in itertools.islice(waiting, room):
+                queued.append((job, self._pool.submit(function, job, *arguments)))
             if not queued:
                 return
             try:
-                result = _wait_for(queued[0][1])
-            except self._deaths:
+                result = self._wait_for(queued[0][1])
+            except self._pool.death:
                 # A pool's death fails all its jobs; only running each alone tells which caused it.
-                self._replace_pool()
+                self._pool.restart()
                 while queued:
                     job = queued.popleft()[0]
                     yield job, self._run_alone(function, job, arguments, on_death)
             else:
                 yield queued.popleft()[0], result
+
+    def forget(self, shared: object) -> None:
+        """Let the workers drop what no later call will share."""
+        self._pool.forget(shared)
 
     def _run_alone(
         self,
@@ -106,9 +122,9 @@ class Workers:
         on_death: Callable[[Job], Result] | None,
     ) -> Result:
         try:
-            result: Result = _wait_for(self._submit(function, job, *arguments))
-        except self._deaths as error:
-            self._replace_pool()
+            result: Result = self._wait_for(self._pool.submit(function, job, *arguments))
+        except self._pool.death as error:
+            self._pool.restart()
             if on_death is None:
                 raise DihedbError(
                     "a job killed its worker twice, probably for lack of memory. "
@@ -117,74 +133,57 @@ class Workers:
             return on_death(job)
         return result
 
-    def _start(self) -> None:
-        if self._scheduler:
-            self._connect(self._scheduler)
-        elif self._processes:
-            import loky
+    def _wait_for(self, future: Any) -> Any:
+        """In short spells, because with Polars loaded Ctrl-C no longer interrupts a wait."""
+        with self._pool.explained():
+            while not future.done():
+                with contextlib.suppress(TimeoutError):
+                    return future.result(timeout=0.2)
+            return future.result()
 
-            # Unlike multiprocessing, loky does not run the caller's script again in each worker.
-            self._executor = loky.ProcessPoolExecutor(
-                self.count,
-                initializer=_start_worker,
-                initargs=(os.getpid(),),
-                env=WORKER_ENVIRONMENT,
-            )
-        else:
-            self._executor = ThreadPoolExecutor(self.count)
 
-    def _connect(self, address: str) -> None:
+class _LocalPool:
+    """Threads or processes, with the methods of `cluster.Cluster`."""
+
+    death = BrokenExecutor
+    explained = contextlib.nullcontext
+
+    def __init__(self, size: int, processes: bool) -> None:
+        self._size, self._processes = size, processes
+        self._executor = self._start()
+
+    def _start(self) -> Any:
+        if not self._processes:
+            return ThreadPoolExecutor(self._size)
+        import loky
+
+        # Unlike multiprocessing, loky does not run the caller's script again in each worker.
+        return loky.ProcessPoolExecutor(
+            self._size, initializer=_start_worker, initargs=(os.getpid(),), env=WORKER_ENVIRONMENT
+        )
+
+    def size(self) -> int:
+        return self._size
+
+    def submit(self, function: Callable[..., object], job: object, *shared: object) -> Any:
         try:
-            import distributed
-        except ImportError as error:
-            raise DihedbError("--scheduler needs Dask: install the `cluster` extra.") from error
-        try:
-            client = distributed.Client(address, timeout=SCHEDULER_TIMEOUT, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise DihedbError(f"no Dask scheduler answers at {address}: {error}") from error
-        self._executor = client
-        self._deaths = (distributed.KilledWorker,)
-        self.count = max(self.count, sum(client.nthreads().values()))
-
-    def _replace_pool(self) -> None:
-        if not self._scheduler:
-            self._executor.shutdown(kill_workers=True)
-            self._start()
-
-    def _submit(self, function: Callable[..., object], *arguments: object) -> Any:
-        if self._scheduler:
-            return self._executor.submit(function, *arguments, pure=False)
-        try:
-            return self._executor.submit(function, *arguments)
+            return self._executor.submit(function, job, *shared)
         except BrokenExecutor:
-            self._replace_pool()
-            return self._executor.submit(function, *arguments)
+            self.restart()
+            return self._executor.submit(function, job, *shared)
 
-    def _share(self, value: object) -> object:
-        if not self._scheduler:
-            return value
-        if id(value) not in self._shared:
-            # A task rather than a scatter, so that the scheduler can remake it for a new worker.
-            self._shared[id(value)] = (value, self._submit(_Parcel.open, _Parcel(value)))
-        return self._shared[id(value)][1]
+    def forget(self, shared: object) -> None:
+        """Nothing is kept between jobs."""
 
+    def restart(self) -> None:
+        self.close(wait=False)
+        self._executor = self._start()
 
-def _wait_for(future: Any) -> Any:
-    """In short spells, because with Polars loaded Ctrl-C no longer interrupts a wait."""
-    while not future.done():
-        with contextlib.suppress(TimeoutError):
-            return future.result(timeout=0.2)
-    return future.result()
-
-
-class _Parcel:
-    """Keeps Dask from taking a list, tuple or dictionary apart in search of futures."""
-
-    def __init__(self, value: object) -> None:
-        self._value = value
-
-    def open(self) -> object:
-        return self._value
+    def close(self, *, wait: bool) -> None:
+        if self._processes:
+            self._executor.shutdown(kill_workers=True)
+        else:
+            self._executor.shutdown(wait=wait, cancel_futures=True)
 
 
 def _start_worker(parent: int) -> None:

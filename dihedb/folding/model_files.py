@@ -1,12 +1,14 @@
 """A folded backbone as PDB or mmCIF text."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
 import gemmi
 
 from dihedb.errors import DihedbError
+from dihedb.files import replacing
 from dihedb.folding.distogram import Floats
 from dihedb.geometry.building import ATOM_NAMES
 from dihedb.version import VERSION
@@ -25,8 +27,57 @@ def safe_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.-]", "_", name).lstrip(".-")[:60] or "model"
 
 
+def write_model(path: Path, name: str, sequence: str, atoms: Floats, confidence: Floats) -> None:
+    """As PDB or mmCIF, by the file's suffix. "-" prints PDB."""
+    if str(path) == "-":
+        sys.stdout.write(model_text(name, sequence, atoms, confidence, "pdb"))
+        return
+    text = model_text(name, sequence, atoms, confidence, format_of(path))
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="ascii")
+
+
+def output_paths(output: str | Path | None, ids: list[str]) -> list[Path | None]:
+    """Checked before any folding, so that no work is lost to a mistyped name."""
+    if output is None:
+        return [None] * len(ids)
+    paths = [Path(str(output).replace("{id}", safe_name(name))) for name in ids]
+    if len({str(path).lower() for path in paths}) < len(paths):
+        raise DihedbError(
+            f"{len(ids)} sequences need as many files. Put {{id}} in --output, as in "
+            "'{id}.pdb', and give the records ids that differ in their letters or digits."
+        )
+    for path in paths if str(output) != "-" else []:
+        format_of(path)
+        with replacing(path):
+            pass
+    return [*paths]
+
+
 def model_text(name: str, sequence: str, atoms: Floats, confidence: Floats, format: str) -> str:
     """Chain A, numbered from 1, with the confidence in the place of the B factor."""
+    chain = _chain(sequence, atoms, confidence)
+    structure = gemmi.Structure()
+    structure.name = safe_name(name)
+    structure.add_model(gemmi.Model(1)).add_chain(chain)
+    entity = gemmi.Entity("1")
+    entity.entity_type, entity.polymer_type = gemmi.EntityType.Polymer, gemmi.PolymerType.PeptideL
+    entity.subchains, entity.full_sequence = ["A"], [residue.name for residue in chain]
+    structure.entities.append(entity)
+    structure.spacegroup_hm = "P 1"
+    structure.info["_exptl.method"] = "THEORETICAL MODEL"
+    structure.info["_struct.title"] = f"{structure.name} by dihedb {VERSION}; B holds confidence"
+    if format == "pdb":
+        # Some readers, mkdssp among them, tell PDB from mmCIF by this first record.
+        return "HEADER    THEORETICAL MODEL".ljust(80) + "\n" + structure.make_pdb_string()
+    groups = gemmi.MmcifOutputGroups(True, auth_all=True)
+    document = structure.make_mmcif_document(groups)
+    scheme = _sequence_scheme(entity.full_sequence)
+    document.sole_block().set_mmcif_category("_pdbx_poly_seq_scheme.", scheme)
+    return document.as_string()
+
+
+def _chain(sequence: str, atoms: Floats, confidence: Floats) -> gemmi.Chain:
     chain = gemmi.Chain("A")
     for index, letter in enumerate(sequence):
         residue = gemmi.Residue()
@@ -45,37 +96,16 @@ def model_text(name: str, sequence: str, atoms: Floats, confidence: Floats, form
             residue.add_atom(atom)
         residue.subchain = "A"
         chain.add_residue(residue)
+    return chain
 
-    structure = gemmi.Structure()
-    structure.name = safe_name(name)
-    structure.add_model(gemmi.Model(1)).add_chain(chain)
-    entity = gemmi.Entity("1")
-    entity.entity_type, entity.polymer_type = gemmi.EntityType.Polymer, gemmi.PolymerType.PeptideL
-    entity.subchains, entity.full_sequence = ["A"], [residue.name for residue in chain]
-    structure.entities.append(entity)
-    structure.spacegroup_hm = "P 1"
-    structure.info["_exptl.method"] = "THEORETICAL MODEL"
-    structure.info["_struct.title"] = f"{structure.name} by dihedb {VERSION}; B holds confidence"
-    if format == "pdb":
-        # Some readers, mkdssp among them, tell PDB from mmCIF by this first record.
-        return "HEADER    THEORETICAL MODEL".ljust(80) + "\n" + structure.make_pdb_string()
-    groups = gemmi.MmcifOutputGroups(True, auth_all=True)
-    document = structure.make_mmcif_document(groups)
-    # gemmi leaves out this table, from which mkdssp takes a chain's residues.
-    numbers, names = list(range(1, len(sequence) + 1)), entity.full_sequence
-    scheme: dict[str, list[Any]] = {
-        "seq_id": numbers,
-        "pdb_seq_num": numbers,
-        "auth_seq_num": numbers,
+
+def _sequence_scheme(names: list[str]) -> dict[str, list[Any]]:
+    """gemmi leaves out this table, from which mkdssp takes a chain's residues."""
+    numbers = list(range(1, len(names) + 1))
+    same: dict[str, Any] = {"asym_id": "A", "pdb_strand_id": "A", "entity_id": "1"}
+    same |= {"pdb_ins_code": False, "hetero": "n"}
+    return {
+        **dict.fromkeys(("seq_id", "pdb_seq_num", "auth_seq_num"), numbers),
+        **dict.fromkeys(("mon_id", "pdb_mon_id", "auth_mon_id"), names),
+        **{column: [value] * len(names) for column, value in same.items()},
     }
-    scheme |= {"mon_id": names, "pdb_mon_id": names, "auth_mon_id": names}
-    same = {
-        "asym_id": "A",
-        "pdb_strand_id": "A",
-        "entity_id": "1",
-        "pdb_ins_code": False,
-        "hetero": "n",
-    }
-    scheme |= {column: [value] * len(sequence) for column, value in same.items()}
-    document.sole_block().set_mmcif_category("_pdbx_poly_seq_scheme.", scheme)
-    return document.as_string()

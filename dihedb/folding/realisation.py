@@ -78,6 +78,7 @@ def realise(
         stalled = len(levels) > PATIENCE and levels[-1 - PATIENCE] - levels[-1] < IMPROVEMENT
         if stalled and settings.restarts is None:
             break
+    workers.forget(landscape)
     return restarts
 
 

@@ -10,10 +10,11 @@ import polars as pl
 
 from dihedb.errors import DihedbError
 from dihedb.folding.distogram import Floats
-from dihedb.folding.reference import ReferenceState, bundled_reference, learn_reference
+from dihedb.folding.reference import ReferenceState, learn_reference
 from dihedb.geometry.scores import beta_distances
 from dihedb.parallel import Progress, no_progress
 from dihedb.store.store import Store
+from dihedb.study.datasets import resolve_dataset
 
 SPLITS = ("train", "validation", "test")
 _COORDINATES = [f"{atom}_{axis}" for atom in ("n", "ca", "c", "o", "cb") for axis in "xyz"]
@@ -94,18 +95,9 @@ def files_by_id(folder: Path, suffixes: tuple[str, ...], ids: list[str]) -> dict
 
 
 def reference_state(
-    store: Store | None,
-    dataset: str | None,
-    jobs: int | None = None,
-    on_progress: Progress = no_progress,
+    store: Store, dataset: str, jobs: int | None = None, on_progress: Progress = no_progress
 ) -> ReferenceState:
-    """Learned from a dataset's training chains, or the bundled one if none is named."""
-    if dataset is None:
-        return bundled_reference()
-    if store is None:
-        raise DihedbError("a reference state is learned from a database: pass db=dihedb.open().")
-    from dihedb.study.datasets import resolve_dataset
-
+    """Learned from a dataset's training chains."""
     dataset_id = resolve_dataset(store, dataset, jobs, on_progress)
     targets = dataset_targets(store, dataset_id, "train", (2, 2000))
 

@@ -14,6 +14,7 @@ from dihedb.errors import DihedbError
 from dihedb.folding import accuracy
 from dihedb.folding.distogram import MAX_RESIDUES, Distogram, Floats, blurred
 from dihedb.folding.distogram_files import SUFFIXES
+from dihedb.folding.model_files import output_paths
 from dihedb.folding.settings import Settings
 from dihedb.geometry.building import build_backbone
 from dihedb.geometry.circular import median_and_error
@@ -25,8 +26,15 @@ from dihedb.sequences.msa import SUFFIXES as ALIGNMENT_SUFFIXES
 from dihedb.store.store import Store
 from dihedb.study.benchmarking import leaked_chains
 from dihedb.study.datasets import resolve_dataset
-from dihedb.study.fold_inputs import Target, dataset_targets, files_by_id, reference_state
-from dihedb.study.folds import MIN_RESIDUES, Fold, distogram_for, fold_one, output_paths
+from dihedb.study.fold_inputs import Target, dataset_targets, files_by_id
+from dihedb.study.folds import (
+    MIN_RESIDUES,
+    Fold,
+    distogram_for,
+    fold_one,
+    reference_for,
+    with_torsions,
+)
 from dihedb.study.predictors import load_predictor
 from dihedb.study.runs import Run, insert_runs
 
@@ -90,8 +98,8 @@ def fold_dataset(
     files = files_by_id(Path(folder), suffixes, [each.id for each in targets]) if folder else {}
     targets = [target for target in targets if not folder or target.id in files][:limit]
     records = [Record(target.id, target.sequence) for target in targets]
-    paths = output_paths(output, records)
-    reference = reference_state(store, reference_from, jobs, on_progress)
+    paths = output_paths(output, [record.id for record in records])
+    reference = reference_for(store, reference_from, jobs, on_progress)
 
     tables: list[dict[str, pl.DataFrame]] = []
     with Workers(jobs, scheduler) as workers:
@@ -100,6 +108,7 @@ def fold_dataset(
             file = files.get(target.id)
             given = blurred(target.distances, blur) if blur else file if distogram else None
             prediction = distogram_for(target.sequence, given, file if alignment else None, model)
+            prediction = with_torsions(prediction, target.sequence)
             folded = fold_one(record, prediction, reference, settings, workers)
             if path:
                 folded.write(path)

@@ -1,32 +1,38 @@
 """From a sequence to a backbone: predict or read a distogram, then realise it."""
 
-import importlib
+from __future__ import annotations
+
 import logging
-import sys
-from collections.abc import Iterable
+import math
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dihedb.errors import DihedbError
-from dihedb.files import replacing
 from dihedb.folding import accuracy, model_files
 from dihedb.folding.distogram import Distogram, Floats, check_length
 from dihedb.folding.distogram_files import read_distogram, write_distogram
-from dihedb.folding.realisation import Restart, realise
-from dihedb.folding.reference import ReferenceState
+from dihedb.folding.realisation import ROUND, Restart, realise
+from dihedb.folding.reference import ReferenceState, bundled_reference
 from dihedb.folding.settings import Settings
 from dihedb.geometry.building import build_backbone
 from dihedb.geometry.scores import beta_distances
 from dihedb.parallel import Progress, Workers, no_progress
-from dihedb.sequences.fasta import Record, read_fasta
-from dihedb.store.store import Store
-from dihedb.study.fold_inputs import reference_state
+from dihedb.sequences.fasta import Record, clean_sequence, read_fasta
 from dihedb.study.predictor_settings import require_deep
+
+if TYPE_CHECKING:
+    from dihedb.store.store import Store
 
 MIN_RESIDUES = 5
 LOW_CONFIDENCE = 40.0
+
+_NETWORK = threading.Lock()  # one prediction uses all cores, and gigabytes for a long chain
 
 
 @dataclass(frozen=True)
@@ -47,12 +53,7 @@ class Fold:
 
     def write(self, path: str | Path) -> None:
         """Save as PDB or mmCIF, by the file's suffix. "-" prints PDB."""
-        if str(path) == "-":
-            sys.stdout.write(self.text())
-            return
-        text = self.text(model_files.format_of(Path(path)))
-        with replacing(Path(path)) as partial:
-            partial.write_text(text, encoding="ascii")
+        model_files.write_model(Path(path), self.id, self.sequence, self.atoms, self.confidence)
 
 
 def fold(
@@ -98,24 +99,55 @@ def fold(
             raise DihedbError(
                 f"{record.id!r} is too short to fold: it needs {MIN_RESIDUES} residues."
             )
-    paths = output_paths(output, records)
-    reference = reference_state(db, reference_from, jobs, on_progress)
+    paths = model_files.output_paths(output, [record.id for record in records])
+    reference = reference_for(db, reference_from, jobs, on_progress)
+
+    def fold_record(record: Record, workers: Workers) -> Fold:
+        prediction = distogram_for(record.sequence, distogram, alignment, model)
+        prediction = with_torsions(prediction, record.sequence)
+        if save_distogram:
+            write_distogram(Path(save_distogram), prediction, record.sequence)
+        progress = on_progress if len(records) == 1 else no_progress
+        return fold_one(record, prediction, reference, settings, workers, progress)
 
     folds = []
-    with Workers(jobs, scheduler) as workers:
-        for record, path in zip(records, paths, strict=True):
-            prediction = distogram_for(record.sequence, distogram, alignment, model)
-            if save_distogram:
-                write_distogram(Path(save_distogram), prediction, record.sequence)
-            folds.append(fold_one(record, prediction, reference, settings, workers, on_progress))
+    with chains_and_workers(jobs, scheduler) as (chains, workers):
+        for path, (_, folded) in zip(paths, chains.run(fold_record, records, workers), strict=True):
+            folds.append(folded)
+            on_progress("Folding", len(folds), len(records))
             if path:
-                folds[-1].write(path)
-            if (mean := folds[-1].confidence.mean()) < LOW_CONFIDENCE:
+                folded.write(path)
+            if (mean := folded.confidence.mean()) < LOW_CONFIDENCE:
                 logging.getLogger(__name__).warning(
                     "%s: mean confidence is %.0f of 100, so the fold may well be wrong.",
-                    *(record.id, mean),
+                    *(folded.id, mean),
                 )
     return folds
+
+
+@contextmanager
+def chains_and_workers(
+    jobs: int | None, scheduler: str | None
+) -> Iterator[tuple[Workers, Workers]]:
+    """Threads that each see to one chain, and the workers that run their restarts.
+
+    A chain has only a ROUND of restarts under way, so it takes several to fill a cluster.
+    """
+    with Workers(jobs, scheduler) as workers, Workers(math.ceil(workers.count / ROUND)) as chains:
+        yield chains, workers
+
+
+def reference_for(
+    store: Store | None, dataset: str | None, jobs: int | None, on_progress: Progress
+) -> ReferenceState:
+    """Learned from a dataset's training chains, or the bundled one if none is named."""
+    if dataset is None:
+        return bundled_reference()
+    if store is None:
+        raise DihedbError("a reference state is learned from a database: pass db=dihedb.open().")
+    from dihedb.study.fold_inputs import reference_state
+
+    return reference_state(store, dataset, jobs, on_progress)
 
 
 def distogram_for(
@@ -124,17 +156,21 @@ def distogram_for(
     alignment: str | Path | None = None,
     model: str | None = None,
 ) -> Distogram:
-    """The given distogram or else the network's, with the `sequence` torsions if it has none."""
+    """The given distogram, or else the network's."""
+    if given is None:
+        return _predict(sequence, Path(alignment) if alignment else None, model)
     if isinstance(given, Distogram):
-        distogram = given
         if len(given) != len(sequence):
             raise DihedbError(f"the distogram has {len(given)} residues, not {len(sequence)}.")
-    elif given is None:
-        distogram = _predict(sequence, Path(alignment) if alignment else None, model)
-    else:
-        distogram, stated = read_distogram(Path(given), len(sequence))
-        if stated and read_fasta(stated)[0].sequence != sequence:
-            raise DihedbError(f"{given} is of another sequence, which starts {stated[:20]!r}.")
+        return given
+    distogram, stated = read_distogram(Path(given), len(sequence))
+    if stated and clean_sequence(stated, str(given)) != sequence:
+        raise DihedbError(f"{given} is of another sequence, which starts {stated[:20]!r}.")
+    return distogram
+
+
+def with_torsions(distogram: Distogram, sequence: str) -> Distogram:
+    """Those of the `sequence` predictor, if the distogram has none."""
     if distogram.torsions is not None:
         return distogram
     from dihedb.study.predicting import distributions
@@ -150,35 +186,23 @@ def fold_one(
     workers: Workers,
     on_progress: Progress = no_progress,
 ) -> Fold:
-    """`distogram` must have torsions, as those of `distogram_for` do."""
+    """`distogram` must have torsions, as after `with_torsions`."""
     restarts = realise(record.sequence, distogram, reference, settings, workers, on_progress)
     best = min(restarts, key=lambda restart: restart.potential)
-    atoms = build_backbone(best.torsions)
-    atoms -= atoms.mean((0, 1))
+    atoms = centred_backbone(best.torsions)
     confidence = accuracy.confidence(distogram, beta_distances(atoms, record.sequence))
     return Fold(*record, atoms, best.torsions, confidence, best.potential, restarts)
 
 
+def centred_backbone(torsions: Floats) -> Floats:
+    atoms = build_backbone(torsions)
+    atoms -= atoms.mean((0, 1))
+    return atoms
+
+
 def _predict(sequence: str, alignment: Path | None, model: str | None) -> Distogram:
     require_deep("folding without --distogram")
-    network = importlib.import_module("dihedb.deep.distogram")
-    distogram: Distogram = network.predict_distogram(sequence, alignment, model)
-    return distogram
+    from dihedb.deep.distogram import predict_distogram
 
-
-def output_paths(output: str | Path | None, records: list[Record]) -> list[Path | None]:
-    """Checked before any folding, so that no work is lost to a mistyped name."""
-    if output is None:
-        return [None] * len(records)
-    names = [model_files.safe_name(record.id) for record in records]
-    paths = [Path(str(output).replace("{id}", name)) for name in names]
-    if len({str(path).lower() for path in paths}) < len(paths):
-        raise DihedbError(
-            f"{len(records)} sequences need as many files. Put {{id}} in --output, as in "
-            "'{id}.pdb', and give the records ids that differ in their letters or digits."
-        )
-    for path in paths if str(output) != "-" else []:
-        model_files.format_of(path)
-        with replacing(path):
-            pass
-    return [*paths]
+    with _NETWORK:
+        return predict_distogram(sequence, alignment, model)

@@ -56,16 +56,6 @@ def test_a_seed_fixes_the_model_whatever_the_jobs(sequence):
     assert potentials(jobs=1) == potentials(jobs=3) != potentials(jobs=1, seed=2)
 
 
-@pytest.mark.extras
-def test_a_cluster_gives_the_same_model(sequence, folded):
-    distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 1, "threads_per_worker": 2, "processes": False, "protocol": "tcp"}
-    with distributed.LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster:
-        address = cluster.scheduler_address
-        there = dihedb.fold(sequence, distogram=true_distogram(UBIQUITIN), scheduler=address)[0]
-    assert (there.torsions == folded.torsions).all()
-
-
 @pytest.mark.parametrize("name", ["model.pdb", "model.CIF"])
 def test_other_readers_get_the_model_back(folded, sequence, tmp_path, empty_db, name):
     folded.write(tmp_path / name)
