@@ -44,7 +44,7 @@ class Fetched:
     def __repr__(self) -> str:
         lines = [
             f"{self.folder}: {len(self.downloaded):,} downloaded, {len(self.present):,} already "
-            f"there, {len(self.failed):,} failed."
+            f"there, {len(self.failed):,} failed, of {len(self.ids):,}."
         ]
         for why in dict.fromkeys(self.failed.values()):
             entries = [entry for entry, reason in self.failed.items() if reason == why]

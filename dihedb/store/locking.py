@@ -60,9 +60,11 @@ def connect(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
 
 
 def _connect(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
+    # The prefix keeps DuckDB from opening a CSV or SQLite file as a database. But only the bare
+    # path joins a connection that this process has, and closing a second one would drop its lock.
+    name = path if path.suffix == ".duckdb" else f"duckdb:{path}"
     try:
-        # Without the prefix DuckDB would open a CSV or SQLite file as if it were a database.
-        return duckdb.connect(f"duckdb:{path}", read_only=not write)
+        return duckdb.connect(name, read_only=not write)
     except (duckdb.ConnectionException, duckdb.ResourceInUseException):
         pass
     # This process, a notebook perhaps, has the file open itself: join it in whichever mode it has.

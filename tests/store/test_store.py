@@ -129,6 +129,15 @@ def test_a_connection_in_the_same_process_can_stay_open(db):
             db.sql("drop table t")
 
 
+@pytest.mark.parametrize("read_only", [True, False])
+def test_a_query_leaves_the_lock_of_a_connection_in_the_same_process(empty_db, read_only):
+    write = "import duckdb, sys; duckdb.connect(sys.argv[1])"
+    with duckdb.connect(empty_db.path, read_only=read_only):
+        empty_db.sql("select 1")
+        other = subprocess.run([sys.executable, "-c", write, empty_db.path], capture_output=True)
+    assert b"Could not set lock" in other.stderr
+
+
 @pytest.mark.parametrize(
     ("expression", "expected"),
     [
