@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from dihedb.study import (
         checking,
         datasets,
+        deleting,
         distogram_training,
         experiments,
         exporting,
@@ -30,6 +31,7 @@ class Database(Store):
         ingest = pipeline.ingest
         remove = removal.remove
         dataset = datasets.dataset
+        delete_dataset = deleting.delete_dataset
         export = exporting.export
         train = training.train
         study = experiments.study
@@ -45,6 +47,7 @@ class Database(Store):
         ingest = Method("ingest.pipeline:ingest")
         remove = Method("ingest.removal:remove")
         dataset = Method("study.datasets:dataset")
+        delete_dataset = Method("study.deleting:delete_dataset")
         export = Method("study.exporting:export")
         train = Method("study.training:train")
         study = Method("study.experiments:study")

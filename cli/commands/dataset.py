@@ -54,12 +54,26 @@ def dataset(
             help="pyopal (the default), or mmseqs for tens of thousands of proteins.",
         ),
     ] = None,
+    delete: Annotated[
+        bool, typer.Option("--delete", help="Delete this dataset, or NAME@VERSION.")
+    ] = False,
+    with_runs: Annotated[
+        bool, typer.Option("--with-runs", help="With --delete: its runs too.")
+    ] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     format: Format = None,
     output: Output = None,
 ) -> None:
     """Freeze a selection of chains, their split and their labels."""
+    if with_runs and not delete:
+        raise dihedb.DihedbError("--with-runs goes with --delete.")
+    if delete:
+        settings = where, like, origin, labels, split, test_only, all_chains, aligner
+        if any(settings) or split_seed is not None or format or output:
+            raise dihedb.DihedbError("--delete deletes the whole dataset: add only --with-runs.")
+        dihedb.open(db).delete_dataset(name, with_runs=with_runs)
+        return
     with progress() as advance:
         splits = dihedb.open(db).dataset(
             name,

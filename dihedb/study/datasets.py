@@ -17,6 +17,7 @@ from dihedb.study.recipes import (
     EVERYTHING,
     NO_SPLIT,
     READY_MADE,
+    WAYS_OUT,
     Recipe,
     describe_database,
     names_origin,
@@ -109,7 +110,18 @@ def resolve_dataset(
     if name in READY_MADE:
         return _make(store, name, _recipe_of(store, name), jobs, None, on_progress)
     with store.read() as con:
-        return int((_find(con, name) or _refuse_name(con, name))["dataset_id"])
+        return int(find_dataset(con, name)["dataset_id"])
+
+
+def find_dataset(con: Connection, name: str) -> dict[str, Any]:
+    """The row of `datasets` for `name` or `name@version`."""
+    if row := _find(con, name):
+        return row
+    names = {*READY_MADE, *(found for (found,) in con.rows("select dataset from datasets"))}
+    raise DihedbError(
+        f"there is no dataset {name!r}. Choose from {', '.join(sorted(names - {name}))}, or make "
+        "it with `dihedb dataset NAME`."
+    )
 
 
 def freeze(
@@ -146,7 +158,7 @@ def freeze(
                 [inputs_digest, current["dataset_id"]],
             )
             return int(current["dataset_id"])
-        version = current["version"] + 1 if current else 1
+        version = con.value("select max(version) + 1 from datasets where name = ?", [name]) or 1
         row = {"name": name, "version": version, "inputs_digest": inputs_digest, "digest": digest}
         dataset_id = _insert(con, row | asdict(recipe), members)
     former = f" The former one and its runs are now {name}@{version - 1}." if current else ""
@@ -171,12 +183,7 @@ def _make(
     matching = select_chains(store, recipe.selection)
     chains = matching.filter(pl.col("origin").is_in(recipe.origins))
     others = other_origins(name, recipe, matching)
-    way_out = others or (
-        "Ingest more, or take every chain: `dihedb dataset mine --origin any`, then "
-        "`dihedb train --dataset mine`."
-        if name in READY_MADE
-        else "Ingest more, or loosen --where."
-    )
+    way_out = others or WAYS_OUT.get(name, "Ingest more, or loosen --where.")
     if matching.is_empty():
         raise DihedbError(
             f'no chains match "{recipe.selection}": {describe_database(store)} {way_out}'
@@ -196,20 +203,11 @@ def _find(con: Connection, name: str) -> dict[str, Any] | None:
     return found.row(0, named=True) if len(found) else None
 
 
-def _refuse_name(con: Connection, name: str) -> dict[str, Any]:
-    names = {*READY_MADE, *(found for (found,) in con.rows("select dataset from datasets"))}
-    raise DihedbError(
-        f"there is no dataset {name!r}. Choose from {', '.join(sorted(names))}, or make it with "
-        "`dihedb dataset NAME`."
-    )
-
-
 def _recipe_of(store: Store, name: str, otherwise: Recipe | None = None) -> Recipe:
     with store.read() as con:
-        row = _find(con, name)
-        if not row and (recipe := READY_MADE.get(name, otherwise)):
+        if not _find(con, name) and (recipe := READY_MADE.get(name, otherwise)):
             return recipe
-        row = row or _refuse_name(con, name)
+        row = find_dataset(con, name)
     return Recipe(**{field.name: row[field.name] for field in fields(Recipe)})
 
 

@@ -64,6 +64,12 @@ READY_MADE = {
         "and method like '%X-RAY%'"
     ),
 }
+# When they would be too small. `train` makes the first by default, and `study` the second.
+WAYS_OUT = {
+    "default": "Ingest more, or take every chain: `dihedb dataset mine --origin any`, then "
+    "`dihedb train --dataset mine`.",
+    "enzymes": "Ingest more, or use all proteins: `dihedb study --dataset default`.",
+}
 
 
 def names_origin(where: str) -> bool:
@@ -131,7 +137,8 @@ def other_origins(name: str, recipe: Recipe, matching: pl.DataFrame) -> str:
             words += [f"--{option.replace('_', '-')}", str(getattr(recipe, option))]
     if recipe.test_only or recipe.all_chains:
         words.append("--test-only" if recipe.test_only else "--all-chains")
-    then = "" if recipe.test_only else f", then `dihedb train --dataset {words[2]}`"
+    command = "study" if name == "enzymes" else "train"
+    then = "" if recipe.test_only else f", then `dihedb {command} --dataset {words[2]}`"
     return (
         f"Matching chains that enter only on request: {listed}. "
         f"To use them: `{' '.join(map(_quote, words))}`{then}."

@@ -135,6 +135,8 @@ def settings_json(settings: Mapping[str, Any]) -> str:
 
 
 def _insert(con: Connection, run: Run) -> int:
+    if not con.value("select 1 from datasets where dataset_id = ?", [run.dataset_id]):
+        raise DihedbError(f"the dataset of {run.arm} was deleted meanwhile, so it is not stored.")
     run_id: int = con.value("select coalesce(max(run_id), 0) + 1 from runs")
     _delete_predecessors(con, run)
     row = {

@@ -38,9 +38,9 @@ def find_witnesses(
     with store.read() as con:
         own = con.frame(f"{_ANGLES} from own order by chain_id, position", own=residues)
         theirs = con.frame(
-            f"{_ANGLES} from residues where (entry_id, chain_id) in "
-            "(select (entry_id, other_chain) from related) order by entry_id, chain_id, position",
-            related=related,
+            f"{_ANGLES} from residues semi join wanted using (entry_id, chain_id) "
+            "order by entry_id, chain_id, position",
+            wanted=related.select("entry_id", chain_id="other_chain"),
         )
     related = chains.select("chain_id", "sequence").join(related, on="sequence")
     if copies := _copies(related, own, theirs):

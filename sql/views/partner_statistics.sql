@@ -8,25 +8,41 @@
 --   beyond_8: The share of those that are more than 8 residues apart.
 --   beyond_64: The share that are more than 64 apart.
 create or replace view partner_statistics as
-with sheet as (
-    select 'deposited' as source, entry_id, chain_id, position
+-- Chain by chain, since a join of residues would hold millions of names.
+with by_chain as (
+    select
+        entry_id,
+        chain_id,
+        list(position) filter (where ss_deposited = 'E') as deposited,
+        list(position) filter (where three_state(dssp) = 'E') as by_dssp
     from residues
-    where ss_deposited = 'E'
-    union all
-    select 'dssp' as source, entry_id, chain_id, position
-    from residues
-    where three_state(dssp) = 'E'
+    group by all
+),
+
+sheet as (
+    select
+        entry_id,
+        chain_id,
+        unnest(['deposited', 'dssp']) as source,
+        unnest([deposited, by_dssp]) as positions
+    from by_chain
 ),
 
 partnered as (
-    select distinct source, entry_id, chain_id, position, true as has_partner
+    select source, entry_id, chain_id, list(position) as with_partner
     from partners
+    group by all
 ),
 
 coverage as (
-    select source, count(*) as sheet_residues, count(has_partner) / count(*) as sheet_partnered
+    select
+        source,
+        sum(len(positions))::bigint as sheet_residues,
+        sum(len(list_intersect(positions, coalesce(with_partner, [])))) / sheet_residues
+            as sheet_partnered
     from sheet
-    left join partnered using (source, entry_id, chain_id, position)
+    left join partnered using (source, entry_id, chain_id)
+    where positions is not null
     group by all
 ),
 

@@ -238,3 +238,8 @@ def test_mmseqs_gives_the_same_split_and_is_recorded(made_up):
         made_up.dataset(aligner, where="entry_id < 'f010'", aligner=aligner, jobs=1)
     assert splits(made_up, "mmseqs") == splits(made_up, "pyopal")
     assert made_up.sql("select bool_and(aligner = name) from datasets").item()
+
+
+def test_a_study_without_enzymes_is_told_of_a_study_that_can_run(made_up):
+    with pytest.raises(DihedbError, match="`dihedb study --dataset default`"):
+        made_up.study()
