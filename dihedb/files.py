@@ -1,11 +1,24 @@
-"""Writing a file whole or not at all."""
+"""Reading a file up to a limit, and writing one whole or not at all."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from dihedb.errors import DihedbError
+
+_BLOCK = 2**18
+
+
+def read_at_most(file: io.BufferedIOBase, limit: int) -> bytes | None:
+    """All of it, or None if it is longer. `file.read(limit)` would reserve the whole limit."""
+    blocks = []
+    while block := file.read(_BLOCK):
+        blocks.append(block)
+        if (limit := limit - len(block)) < 0:
+            return None
+    return b"".join(blocks)
 
 
 @contextmanager

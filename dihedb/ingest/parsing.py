@@ -13,12 +13,12 @@ from pathlib import Path
 import deflate
 import gemmi
 
+from dihedb.files import read_at_most
 from dihedb.ingest import mending
 from dihedb.ingest.skips import CANNOT_OPEN, Unusable
 
 MAX_BYTES = 512 * 2**20  # decompressed; the HIV capsid 3j3q, with 2.4 million atoms, takes half
 MAX_ATOMS = 5_000_000
-_BLOCK = 2**18
 
 _CIF_START = re.compile(rb"(?:\s|#[^\n]*+)*+data_", re.I)
 _FIRST_ATOM = re.compile(rb"\n(?:ATOM|HETATM|atom|hetatm)[ \d]")
@@ -72,9 +72,19 @@ def parse(data: bytes) -> Parsed:
     atoms = structure[0].count_atom_sites() if len(structure) else 0
     if not atoms:
         raise Unusable("no atoms", "It has no coordinates in its first model.")
-    if atoms > MAX_ATOMS:
-        raise Unusable("too large", f"It has {atoms:,} atoms; the limit is {MAX_ATOMS:,}.")
+    _check_atoms(atoms)
     return parsed
+
+
+def _check_atoms(count: int) -> None:
+    if count > MAX_ATOMS:
+        raise Unusable("too large", f"It has {count:,} atoms; the limit is {MAX_ATOMS:,}.")
+
+
+def _check_atom_lines(data: bytes) -> None:
+    """Before gemmi, which would take gigabytes to give the count."""
+    if len(data) > MAX_ATOMS:
+        _check_atoms(data.count(b"\nATOM") + data.count(b"\nHETATM"))
 
 
 def _gunzip(packed: bytes) -> bytes:
@@ -89,12 +99,9 @@ def _gunzip(packed: bytes) -> bytes:
 
 
 def _bounded(file: io.BufferedIOBase) -> bytes:
-    blocks = []
-    while block := file.read(_BLOCK):
-        blocks.append(block)
-        if len(blocks) * _BLOCK > MAX_BYTES:
-            raise Unusable("too large", f"It is over {MAX_BYTES >> 20} MB, decompressed.")
-    return b"".join(blocks)
+    if (data := read_at_most(file, MAX_BYTES)) is None:
+        raise Unusable("too large", f"It is over {MAX_BYTES >> 20} MB, decompressed.")
+    return data
 
 
 def _digest(data: bytes) -> str:
@@ -102,7 +109,12 @@ def _digest(data: bytes) -> str:
 
 
 def _parse_cif(data: bytes) -> Parsed:
-    document = gemmi.cif.read_string(data, check_level=0)
+    _check_atom_lines(data)
+    try:
+        document = gemmi.cif.read_string(data, check_level=0)
+    except ValueError as error:
+        cause = re.sub(r"^data:(\d+)\S*", r"Line \1:", str(error))
+        raise Unusable("malformed file", f"{cause}. If it is cut short, copy it again.") from error
     for block in document:
         if block.find_values("_atom_site.Cartn_x"):
             _complete_atom_site(block)
@@ -137,6 +149,7 @@ def _parse_pdb(data: bytes) -> Parsed:
         end = data.find(b"\nMODEL ", first_atom.end())
         if end > 0:
             data, later_models = data[: end + 1], data.count(b"\nMODEL ", end)
+    _check_atom_lines(data)
     lost_chains: tuple[str, ...] = ()
     last_atom = max(data.rfind(b"\nATOM"), data.rfind(b"\nHETATM", first_atom.start()))
     if data.find(b"\nEND", first_atom.end(), last_atom) > 0:

@@ -1,6 +1,7 @@
 """Finding named columns in a Parquet or CSV file, as text that nothing has yet reinterpreted."""
 
 import gzip
+import io
 import re
 import zlib
 from collections.abc import Mapping, Sequence
@@ -10,10 +11,13 @@ from pathlib import Path
 import polars as pl
 
 from dihedb.errors import DihedbError
+from dihedb.files import read_at_most
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 TEXT_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 SUFFIXES = PARQUET_SUFFIXES + TEXT_SUFFIXES
+MAX_BYTES = 2**30  # of text, decompressed
+MAX_ROWS = 50_000_000  # of Parquet
 HEADER_WITHIN = 50  # lines of titles and comments that may stand above the header
 
 
@@ -31,7 +35,7 @@ def read_columns(
     try:
         is_parquet = path.name.lower().endswith(PARQUET_SUFFIXES)
         cells = _read_parquet(path, header) if is_parquet else _read_text(path, header)
-    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+    except (OSError, EOFError, UnicodeError, zlib.error, pl.exceptions.PolarsError) as error:
         cause = str(error).partition("\n")[0]
         raise DihedbError(f"not readable as a table ({cause}). Save or copy it again.") from error
     text = cells.select(pl.all().str.strip_chars().fill_null("")).with_row_index("row", 1)
@@ -66,21 +70,36 @@ class _Header:
 
 
 def _read_parquet(path: Path, header: _Header) -> pl.DataFrame:
-    table = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-    schema = table.collect_schema()
-    columns = header.places(schema.names())
-    if "entry_id" in columns and schema.dtypes()[columns["entry_id"]].is_numeric():
+    """Through Arrow, because Polars' own reader ends the process at some damaged files."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        with path.open("rb") as stream, ParquetFile(stream) as file:
+            if file.metadata.num_rows > MAX_ROWS:
+                raise DihedbError(f"the table has over {MAX_ROWS:,} rows. Split it by entry.")
+            names = file.schema_arrow.names
+            columns = header.places(names)
+            stored = file.read([names[place] for place in columns.values()])
+            stored.validate(full=True)
+    except pa.ArrowException as error:
+        raise OSError(error) from error
+    table = pl.DataFrame({name: pl.Series(stored[names[place]]) for name, place in columns.items()})
+    if "entry_id" in table and table["entry_id"].dtype.is_numeric():
         raise DihedbError(
             "entry_id is stored as numbers, which cannot tell 0001 from 1 or hold an id such as "
             "1e10. Write the table again with entry_id as text."
         )
-    return table.select(pl.nth(i).cast(pl.String).alias(n) for n, i in columns.items()).collect()
+    return table.cast(pl.String)
 
 
 def _read_text(path: Path, header: _Header) -> pl.DataFrame:
     opener = gzip.open if path.name.lower().endswith(".gz") else open
-    with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
-        text = file.read()
+    with opener(path, "rb") as file:
+        data = read_at_most(file, MAX_BYTES)
+    if data is None:
+        raise DihedbError(f"the table is over {MAX_BYTES >> 30} GB of text. Split it by entry.")
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
     if "\0" in text:
         raise DihedbError("the table is not UTF-8 text (UTF-16, perhaps). Save it as CSV UTF-8.")
     lines = text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]

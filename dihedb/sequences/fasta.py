@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from dihedb.errors import DihedbError
 
 UNNAMED = "sequence"
+MAX_RECORD = 10_000_000  # characters; past it, what is being read is no protein
 # Selenocysteine and pyrrolysine are their parents; B, J and Z each stand for one of two.
 _STANDARD = str.maketrans("UOBJZ", "CKXXX", "-.")
 _NOT_A_RESIDUE = re.compile(r"[^A-Za-z.-]")
@@ -77,6 +78,7 @@ def clean_sequence(text: str, name: str) -> str:
 def _entries(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
     name: str | None = None
     parts: list[str] = []
+    size = 0
     for raw in lines:
         # Files that were joined by `cat` have their byte order marks in the middle.
         line = raw.strip().strip("\ufeff\x00\x1a")
@@ -88,9 +90,15 @@ def _entries(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
                 )
             if name is not None:
                 yield name, "".join(parts)
-            name, parts = next(iter(line[1:].split()), UNNAMED), []
+            name, parts, size = next(iter(line[1:].split()), UNNAMED), [], 0
         elif line and line[0] not in ";#":
             parts.append(line)
+        size += len(raw)
+        if size > MAX_RECORD:
+            raise DihedbError(
+                f"record {(name or UNNAMED)[:40]!r} is over the limit of {MAX_RECORD:,} "
+                "characters. If it is several proteins, give each its own '>' line."
+            )
     if name is not None or parts:
         yield name or UNNAMED, "".join(parts)
 
@@ -108,7 +116,7 @@ def _lines(source: str | Path) -> Iterator[str]:
                     data = gzip.GzipFile(fileobj=data)
             text = io.TextIOWrapper(data, "utf-8", "replace")
             stack.callback(text.detach)  # standard input is not ours to close
-            for line in text:
+            while line := text.readline(MAX_RECORD + 1):
                 if "\x00" in line.strip("\x00\n"):
                     raise DihedbError(f"{str(source)!r} is not plain text. Save it as UTF-8.")
                 yield line

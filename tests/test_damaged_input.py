@@ -1,0 +1,90 @@
+"""Every reader, given a good file cut short or with bytes changed: a result or a clear error.
+
+Structure files have their own such test, in ingest/test_measurements.py.
+"""
+
+import gzip
+import io
+import random
+
+import numpy as np
+import polars as pl
+import pytest
+
+from dihedb import DihedbError
+from dihedb.folding.distogram_files import read_distogram
+from dihedb.ingest.fetch_ids import read_list
+from dihedb.ingest.residue_tables import read_table
+from dihedb.ingest.structure import read_chains
+from dihedb.locations import DATA, SAMPLE
+from dihedb.sequences.fasta import read_fasta
+from dihedb.sequences.msa import read_alignment
+from dihedb.study.predicted_tables import match_table
+from dihedb.study.predictors import load_predictor
+
+ROUNDS = 40
+SEQUENCE = "MQIFVKTLTGKTITLEVEPS"
+ANGLES = pl.DataFrame(
+    {"entry_id": "1ubi", "chain_id": "A", "position": range(1, 21), "aa": list(SEQUENCE)}
+).with_columns(phi=-60.5 - pl.col("position"), psi=140.25, dssp=pl.lit("E"), asa=55.5)
+CHAINS = pl.DataFrame({"id": "1ubi_A", "entry_id": "1ubi", "chain_id": "A", "sequence": SEQUENCE})
+CSV = ANGLES.write_csv().encode()
+FASTA = f">one\n{SEQUENCE}\n>two words\n{SEQUENCE[:9]}\n{SEQUENCE[9:]}\n".encode()
+A3M = f">query\n{SEQUENCE}\n>hit\n--{SEQUENCE[2:9]}aa{SEQUENCE[9:]}\n".encode()
+STOCKHOLM = f"# STOCKHOLM 1.0\nquery {SEQUENCE}\nhit ..{SEQUENCE[2:]}\n//\n".encode()
+RR_ROWS = "".join(f"1 {j} 0.3{' 0.1' * 10}\n" for j in range(2, 21))
+RR = f"PFRMAT RR\nRMODE 2\nMODEL 1\n{SEQUENCE}\n{RR_ROWS}END\n".encode()
+PISCES = b"PDBchain  len  method  resol\n1UBIA  76  XRAY  1.80\n1HELA  129  XRAY  1.70\n"
+
+
+def written(write, **arrays):
+    write(buffer := io.BytesIO(), **arrays)
+    return buffer.getvalue()
+
+
+OWN_NPZ = {"probabilities": np.full((6, 6, 4), 0.25), "edges": [4, 8, 12], "sequence": "MQIFVK"}
+READERS = {
+    "angles.csv": (CSV, read_table),
+    "angles.csv.gz": (gzip.compress(CSV, mtime=0), read_table),
+    "angles.parquet": (written(ANGLES.write_parquet), read_table),
+    "predicted.csv": (CSV, lambda path: match_table(path, CHAINS, "here")),
+    "seqs.fasta": (FASTA, read_fasta),
+    "seqs.fasta.gz": (gzip.compress(FASTA, mtime=0), read_fasta),
+    "hits.a3m": (A3M, lambda path: read_alignment(path, SEQUENCE)),
+    "hits.sto": (STOCKHOLM, lambda path: read_alignment(path, SEQUENCE)),
+    "model.rr": (RR, read_distogram),
+    "own.npz": (written(np.savez, **OWN_NPZ), read_distogram),
+    "trrosetta.npz": (written(np.savez_compressed, dist=np.ones((6, 6, 37)) / 37), read_distogram),
+    "ids.txt": (PISCES, read_list),
+    "ids.csv": (b'title,PDB ID\n"A, b",1ubi\nC,1HEL\n', read_list),
+    "1ubi.pdb.gz": ((SAMPLE / "1ubi.pdb.gz").read_bytes(), read_chains),
+    "weights.safetensors": (
+        (DATA / "predictors/sequence.safetensors").read_bytes(),
+        lambda path: load_predictor(path)([SEQUENCE]),
+    ),
+}
+
+
+def damaged(whole, rng):
+    """Changes go near either end, where a long binary file says what it holds."""
+    data = bytearray(whole[: rng.choice([len(whole), len(whole), rng.randrange(len(whole)) + 1])])
+    reach = min(len(data), 4000)
+    for _ in range(rng.choice([0, 1, 1, 2, 10])):
+        place = rng.randrange(-reach, reach)
+        data[place] = rng.choice([*b'09-. ,>"Ae?\n\xff\0', data[place] ^ 1 << rng.randrange(8)])
+    return data
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_a_damaged_file_gives_a_result_or_a_clear_error(tmp_path, name):
+    (whole, read), path, rng = READERS[name], tmp_path / name, random.Random(name)
+    path.write_bytes(whole)
+    read(path)
+    refusals = []
+    for _ in range(ROUNDS):
+        path.write_bytes(damaged(whole, rng))
+        try:
+            read(path)
+        except DihedbError as error:
+            refusals.append(str(error))
+    assert refusals and all(len(message) < 1000 for message in refusals)
