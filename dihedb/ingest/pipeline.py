@@ -85,7 +85,8 @@ def ingest(
     writer = Writer(store, {source.name for source in sources}, replace=replace)
     if due:
         few = sum(source.kind != OTHER for source in due) < FEW_FILES
-        with Workers(1 if few and jobs is None else jobs, scheduler, processes=not few) as workers:
+        count = 1 if few and jobs is None else jobs
+        with Workers(count, scheduler, processes=not few or _has_killed(store)) as workers:
             _store_all(_read_all(workers, due), writer, len(due), on_progress)
     forget_deleted(store, paths, sources)
     warn_of_the_sample(store)
@@ -121,6 +122,12 @@ def _due(store: Store, sources: list[Source], *, replace: bool) -> list[Source]:
         reasons = pl.DataFrame({"reason": retried}, schema={"reason": pl.String})
         settled = {path for (path,) in con.rows(query, listed=listed, retried=reasons)}
     return [source for source in sources if source.name not in settled]
+
+
+def _has_killed(store: Store) -> bool:
+    """Such a file is tried again each time, perhaps alone, and must not take this process along."""
+    query = f"from skipped where reason = '{skips.KILLED_WORKER}' limit 1"
+    return store.exists() and not store.sql(query).is_empty()
 
 
 def _jobs(sources: list[Source]) -> Iterator[list[Source]]:

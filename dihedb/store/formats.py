@@ -49,7 +49,7 @@ def write_query(con: Connection, query: str, format: TableFormat, path: Path) ->
     """Run `query` and write its rows. A statement that returns none writes no file."""
     rows = con.raw.sql(query)
     if rows is not None:
-        _write(rows, format, path)
+        _write(con.raw, rows, format, path)
 
 
 def write_frames(frames: Iterable[pl.DataFrame], format: TableFormat, path: Path) -> None:
@@ -58,7 +58,7 @@ def write_frames(frames: Iterable[pl.DataFrame], format: TableFormat, path: Path
     first, second = next(tables), next(tables, None)
     with _in_memory() as raw, tempfile.TemporaryDirectory() as folder:
         if second is None:
-            _write(raw.from_arrow(first), format, path)
+            _write(raw, raw.from_arrow(first), format, path)
             return
         from pyarrow.parquet import ParquetWriter
 
@@ -66,7 +66,7 @@ def write_frames(frames: Iterable[pl.DataFrame], format: TableFormat, path: Path
         with ParquetWriter(spool, first.schema, compression=None, use_dictionary=False) as writer:
             for table in itertools.chain([first, second], tables):
                 writer.write_table(table)
-        _write(raw.read_parquet(spool), format, path)
+        _write(raw, raw.read_parquet(spool), format, path)
 
 
 def write_rows(
@@ -77,7 +77,7 @@ def write_rows(
     select = ", ".join(f"unnest(?::{kinds[t]}[]) as {quote(name)}" for name, t in columns.items())
     values = [[row.get(name) for row in rows] for name in columns]
     with _in_memory() as raw:
-        _write(raw.sql(f"select {select}", params=values), format, path)
+        _write(raw, raw.sql(f"select {select}", params=values), format, path)
 
 
 def _in_memory() -> duckdb.DuckDBPyConnection:
@@ -86,7 +86,9 @@ def _in_memory() -> duckdb.DuckDBPyConnection:
     return without_progress_bar(duckdb.connect())
 
 
-def _write(rows: duckdb.DuckDBPyRelation, format: TableFormat, path: Path) -> None:
+def _write(
+    raw: duckdb.DuckDBPyConnection, rows: duckdb.DuckDBPyRelation, format: TableFormat, path: Path
+) -> None:
     if format in (TableFormat.TABLE, TableFormat.MARKDOWN):
         with path.open("w", encoding="utf-8") as file:
             file.writelines(_text(rows, markdown=format is TableFormat.MARKDOWN))
@@ -96,10 +98,9 @@ def _write(rows: duckdb.DuckDBPyRelation, format: TableFormat, path: Path) -> No
         for place, (name, kind) in enumerate(zip(rows.columns, rows.types, strict=True), 1)
     )
     options = f"format {format}" + (", array true" if format is TableFormat.JSON else "")
-    rows.query(
-        "result_rows",
-        f"copy (select {columns} from result_rows) to {literal(str(path))} ({options})",
-    )
+    # Not `rows.query`, whose tidying up in a failed transaction would hide why it failed.
+    raw.register("result_rows", rows)
+    raw.execute(f"copy (select {columns} from result_rows) to {literal(str(path))} ({options})")
 
 
 def _column(value: str, name: str, kind: str, format: TableFormat) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import threading
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 # Threads take turns, because one process cannot have a file open to read and to write at once.
 _TURN = threading.RLock()
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class QueryError(DihedbError):
@@ -94,4 +96,6 @@ class Store:
             message = str(error)
             if "read-only" in message:
                 message += "\nQueries only read, unless you pass --write (in Python, write=True)."
+            elif any(os.strerror(code) in message for code in _NO_ROOM):
+                message += "\nFree some space and run it again. What was stored before is kept."
             raise QueryError(message) from error

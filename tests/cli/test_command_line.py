@@ -71,6 +71,12 @@ def test_a_failed_query_is_one_message_and_spares_the_output_file(sql, tmp_path)
     assert kept.read_text() == "old"
 
 
+@pytest.mark.parametrize("format", ["table", "csv", "json"])
+def test_an_error_in_the_rows_is_named_whatever_the_format(sql, format):
+    result = sql("select written_by::int from dihedb_format", "--format", format)
+    assert result.code == 1 and "Could not convert" in result.err
+
+
 def test_output_never_overwrites_a_database(cli, empty_db):
     path = empty_db.path.rename(empty_db.path.with_suffix(".db"))
     assert cli("sql", "select 1", "--db", path, "--output", path).code == 1

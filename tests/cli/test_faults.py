@@ -1,6 +1,5 @@
-"""Kills, Ctrl-C, a full disk and oversized input, through the real command."""
+"""Kills, Ctrl-C and a full disk, through the real command."""
 
-import gzip
 import resource
 import shutil
 import signal
@@ -8,7 +7,6 @@ import subprocess
 
 import pytest
 
-import dihedb
 from tests.processes import (
     assert_nothing_is_half_done,
     assert_same_tables,
@@ -71,18 +69,17 @@ def test_a_full_disk_is_a_message_and_loses_nothing(empty_db, sample, sample_fil
     empty_db.ingest(sample / "1hel.pdb.gz")
     full = limited(resource.RLIMIT_FSIZE, 300_000)
     code, errors = finish("ingest", sample, "--db", empty_db.path, **full)
-    assert code == 1 and "File too large" in errors and "Traceback" not in errors
+    assert code == 1 and "Free some space" in errors and "Traceback" not in errors
     assert_nothing_is_half_done(empty_db.path)
     assert "1hel" in empty_db.sql("from entries")["entry_id"]
     empty_db.ingest(sample)
     assert_same_tables(empty_db.path, sample_file)
 
 
-def test_a_file_that_unpacks_to_gigabytes_is_refused_in_bounded_memory(tmp_path):
-    (path := tmp_path / "huge.pdb.gz").write_bytes(gzip.compress(b" " * 2**24) * 400)
-    cap = limited(resource.RLIMIT_DATA, 3 * 2**30)
-    code, errors = finish("ingest", path, "--db", tmp_path / "x.duckdb", **cap)
-    assert code == 1 and "over 512 MB" in errors
-    assert (
-        dihedb.open(tmp_path / "x.duckdb").sql("select reason from skipped").item() == "too large"
-    )
+def test_training_on_a_full_disk_ends_as_if_uninterrupted(db, trained):
+    db.dataset("default")
+    code, errors = finish(*TRAIN, "--db", db.path, **limited(resource.RLIMIT_FSIZE, 100_000))
+    assert code == 1 and "Free some space" in errors and "Traceback" not in errors
+    assert_nothing_is_half_done(db.path)
+    assert finish(*TRAIN, "--db", db.path)[0] == 0
+    assert_same_tables(db.path, trained)

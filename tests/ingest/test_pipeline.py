@@ -168,6 +168,8 @@ def test_a_file_that_kills_its_worker_is_recorded(empty_db, tmp_path, sample, mo
     summary = empty_db.ingest(tmp_path, jobs=1)
     assert summary.skipped["reason"].to_list() == ["killed its worker"]
     assert set(observed(empty_db)) == {"1hel", "1ubi"}
+    monkeypatch.setattr(pipeline, "FEW_FILES", 64)
+    assert empty_db.ingest(tmp_path).skipped["reason"].to_list() == ["killed its worker"]
 
 
 def test_removing_an_entry_updates_the_floor_but_no_past_result(db, sample, cli):
