@@ -33,15 +33,14 @@ def wait_until(condition, seconds=300):
 
 
 def assert_same_tables(one, other):
-    one, other = dihedb.open(one), dihedb.open(other)
-    tables = one.sql("select table_name from duckdb_tables() order by all")["table_name"]
-    assert len(tables) > 10
-    for table in tables:
-        columns = ", ".join(
-            f'"{c}"' for c in one.sql(f"from {table} limit 0").columns if c not in CLOCKS
-        )
-        query = f"select {columns} from {table} order by all"
-        assert_frame_equal(one.sql(query), other.sql(query), check_exact=True)
+    with dihedb.open(one).read() as ours, dihedb.open(other).read() as theirs:
+        tables = ours.frame("select table_name from duckdb_tables() order by all")["table_name"]
+        assert len(tables) > 10
+        for table in tables:
+            names = ours.frame(f"from {table} limit 0").columns
+            columns = ", ".join(f'"{name}"' for name in names if name not in CLOCKS)
+            query = f"select {columns} from {table} order by all"
+            assert_frame_equal(ours.frame(query), theirs.frame(query), check_exact=True)
 
 
 def assert_nothing_is_half_done(path):

@@ -10,6 +10,7 @@ from dihedb.errors import DihedbError
 Floats = NDArray[np.float32]
 
 MAX_RESIDUES = 1000  # memory grows with the square: 256 MB for 64 bins at this length
+CA_STEP, NARROWEST_BIN = 3.8, 0.001  # Å
 # The 63 inner edges of 64 equal bins from 2 to 22 Å (Senior et al. 2020).
 EDGES = np.linspace(2.0, 22.0, 65)[1:-1]
 
@@ -34,8 +35,13 @@ class Distogram:
 
     def __post_init__(self) -> None:
         shape = self.probabilities.shape
-        if len(self.edges) < 2 or not (np.diff(self.edges) > 0).all():
-            raise DihedbError("a distogram needs at least three bins, with rising edges.")
+        if len(self.edges) < 2 or not (np.diff(self.edges) >= NARROWEST_BIN).all():
+            raise DihedbError("a distogram needs at least three bins, with rising edges, in Å.")
+        if self.edges[0] < 0 or not CA_STEP < self.edges[-1] <= CA_STEP * MAX_RESIDUES:
+            raise DihedbError(
+                f"edges from {self.edges[0]:g} to {self.edges[-1]:g} are not distances between "
+                "residues. Give them in Å."
+            )
         if shape != (shape[0], shape[0], len(self.edges) + 1):
             raise DihedbError(
                 f"{len(self.edges)} edges need probabilities of shape "

@@ -3,8 +3,10 @@
 import gzip
 import io
 import logging
+import lzma
 import math
 import re
+import tokenize
 import zipfile
 import zlib
 from pathlib import Path
@@ -14,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dihedb.errors import DihedbError
-from dihedb.files import replacing
+from dihedb.files import read_at_most, replacing
 from dihedb.folding.distogram import MAX_RESIDUES, Distogram, check_length
 
 SUFFIXES = (".npz", ".rr", ".rr.gz")
@@ -22,19 +24,26 @@ RR_EDGES = np.arange(4.0, 21.0, 2.0)
 TRROSETTA_EDGES = np.arange(2.5, 20.1, 0.5)
 RR_FIELDS = 13  # i, j, the probability of a contact, and ten bins
 RR_RECORDS = ("PFRMAT", "TARGET", "AUTHOR", "REMARK", "METHOD", "RMODE", "MODEL", "PARENT", "#")
-MAX_ARRAY_BYTES = MAX_RESIDUES**2 * 64 * 8
+MAX_ARRAY_BYTES = MAX_RESIDUES**2 * 64 * 8  # counting at least the 4 that a number is read as
 MAX_TEXT_BYTES = MAX_RESIDUES**2 * 150
 SUM_TOLERANCE = 0.1  # ten bins rounded to two places can be 0.05 off
+
+# zipfile raises RuntimeError for a password, and for a compression that it does not know.
+_UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
 def is_distogram(path: Path) -> bool:
     """By its name or, since CASP's files have no suffix, by its first line."""
     if path.name.lower().endswith(SUFFIXES):
         return True
+    return re.search(rb"PFRMAT\s+RR", _head(path)) is not None
+
+
+def _head(path: Path) -> bytes:
     if not path.is_file():
-        return False
+        return b""
     with path.open("rb") as stream:
-        return re.search(rb"PFRMAT\s+RR", stream.read(64)) is not None
+        return stream.read(64)
 
 
 def read_distogram(path: Path, length: int | None = None) -> tuple[Distogram, str | None]:
@@ -43,16 +52,16 @@ def read_distogram(path: Path, length: int | None = None) -> tuple[Distogram, st
     `length`, if known, is that of the sequence: an RR file need not name every residue.
     """
     try:
-        if zipfile.is_zipfile(path):
+        if _head(path).startswith(b"PK\x03\x04"):  # a zip file, even one that is cut short
             distogram, sequence = _read_npz(path)
         else:
             with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
-                data = stream.read(MAX_TEXT_BYTES + 1)
-            if len(data) > MAX_TEXT_BYTES:
+                data = read_at_most(stream, MAX_TEXT_BYTES)
+            if data is None:
                 raise DihedbError(f"too large for {MAX_RESIDUES:,} residues. Split it by domain.")
-            distogram, sequence = _read_rr(data.decode("utf-8-sig", "replace"), length)
-    except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
+            distogram, sequence = _read_rr(data, length)
+    except _UNREADABLE as error:
+        cause = getattr(error, "strerror", None) or f"{error!s:.100}. Copy it again"
         raise DihedbError(f"cannot read the distogram {path}: {cause}.") from error
     except DihedbError as error:
         raise DihedbError(f"{path}: {error}") from error
@@ -82,14 +91,16 @@ def _read_npz(path: Path) -> tuple[Distogram, str | None]:
     with zipfile.ZipFile(path) as archive:
         names = [name.removesuffix(".npy") for name in archive.namelist()]
         wanted = {"dist", "probabilities", "edges", "torsions", "neff", "sequence"}
-        arrays = {name: _read_array(archive, name) for name in names if name in wanted}
+        arrays = {name: _read_array(archive, name) for name in sorted(wanted.intersection(names))}
     if "dist" in arrays:
         # trRosetta puts "beyond 20 Å" first. Its orientations are not used.
         dist = arrays["dist"]
         dist = dist[0] if dist.ndim == 4 and len(dist) == 1 else dist
         return Distogram(np.roll(_normalised(dist, 37), -1, -1), TRROSETTA_EDGES), None
     if not {"probabilities", "edges"} <= arrays.keys():
-        raise DihedbError(f"it holds {names}, but not trRosetta's `dist` of shape (L, L, 37).")
+        raise DihedbError(
+            f"it holds {names!s:.200}, but not trRosetta's `dist` of shape (L, L, 37)."
+        )
     edges = arrays["edges"].astype(np.float64).ravel()
     probabilities = _normalised(arrays["probabilities"], len(edges) + 1)
     torsions = arrays["torsions"].astype(np.float32) if "torsions" in arrays else None
@@ -111,12 +122,12 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
             if kind.kind not in ("U" if name == "sequence" else "fiu"):
                 raise DihedbError(f"`{name}` holds {kind} values. Save it as a plain array.")
             check_length(max(shape, default=0))
-            if math.prod(shape) * kind.itemsize > MAX_ARRAY_BYTES:
+            if math.prod(shape) * max(kind.itemsize, 4) > MAX_ARRAY_BYTES:
                 raise DihedbError(f"`{name}` has the shape {shape}, too large for a distogram.")
             stream.seek(0)
             array: NDArray[Any] = npy.read_array(stream, allow_pickle=False)
-    except (ValueError, KeyError) as error:
-        raise DihedbError(f"`{name}` is damaged ({error}). Copy the file again.") from error
+    except (ValueError, KeyError, TypeError, SyntaxError, tokenize.TokenError) as error:
+        raise DihedbError(f"`{name}` is damaged ({error!s:.100}). Copy the file again.") from error
     return array
 
 
@@ -141,10 +152,10 @@ def _normalised(array: NDArray[Any], bins: int) -> NDArray[np.float32]:
     return probabilities
 
 
-def _read_rr(text: str, length: int | None) -> tuple[Distogram, str | None]:
+def _read_rr(data: bytes, length: int | None) -> tuple[Distogram, str | None]:
     rows: list[list[float]] = []
     sequence, ended, headed = "", False, False
-    for number, raw in enumerate(io.StringIO(text, None), 1):
+    for number, raw in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace"), 1):
         line = raw.strip().strip("\x00\x1a").upper()
         if line == "END" or (line.startswith("MODEL") and rows):
             ended = True
@@ -153,8 +164,12 @@ def _read_rr(text: str, length: int | None) -> tuple[Distogram, str | None]:
             headed = headed or line.startswith("PFRMAT")
         elif re.fullmatch("[A-Z]+", line) and not rows:
             sequence += line
+            check_length(len(sequence))
         else:
             rows.append(_rr_row(line, number))
+            check_length(int(max(rows[-1][:2])))
+            if len(rows) > MAX_RESIDUES**2:
+                raise DihedbError("it lists pairs more than once. Give one model of one target.")
     if not rows:
         raise DihedbError("it holds no distances. Give CASP RR (RMODE 2) or trRosetta's .npz.")
     table = np.array(rows)

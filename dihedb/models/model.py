@@ -62,6 +62,8 @@ class Model:
             ) from error
         if _shapes(weights) != _shapes(network_for(settings).places()):
             raise DihedbError("these weights do not fit their own settings. Train the run again.")
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise DihedbError("these weights are not all numbers. Train the run again.")
         return cls(settings, weights)
 
 

@@ -1,6 +1,7 @@
 """Multiple sequence alignments: a3m, aligned FASTA, Stockholm, or one row a line."""
 
 import gzip
+import io
 import itertools
 import re
 import string
@@ -13,12 +14,14 @@ from numpy.typing import NDArray
 
 from dihedb.accelerate import kernel
 from dihedb.errors import DihedbError
+from dihedb.files import read_at_most
 from dihedb.sequences.alphabet import UNKNOWN, encode
 
 Rows = NDArray[np.uint8]  # (depth, residues) types; the query is first
 
 GAP = UNKNOWN  # an unknown residue says no more than a gap does
 MAX_DEPTH = 50_000  # the effective count compares every two rows
+MAX_MEGABYTES = 512  # decompressed; insertions make a Stockholm file wide
 REDUNDANT_IDENTITY = 0.62  # Senior et al. 2020
 # An unrelated row matches fewer residues than this share of them plus this number.
 CHANCE_IDENTITY, CHANCE_MATCHES = 0.15, 8
@@ -40,10 +43,11 @@ def read_alignment(path: Path, sequence: str) -> Rows:
     It must be all or part of a row, or else have a column for each residue and resemble a row.
     """
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(
-            path, "rt", encoding="utf-8-sig", errors="replace"
-        ) as file:
-            names, rows = _named_rows(file)
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            data = read_at_most(file, MAX_MEGABYTES * 2**20)
+        if data is None:
+            raise DihedbError(f"it is over {MAX_MEGABYTES} MB. Thin it with hhfilter.")
+        names, rows = _named_rows(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace"))
         return _query_columns(_rectangle(names, rows), sequence)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
