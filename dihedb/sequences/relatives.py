@@ -74,12 +74,10 @@ class Library:
 
 def find_hits(block: Block, library: Library) -> list[Hit]:
     """Every significant alignment of a block of up to LANES sequences."""
-    sequences = library.sequences
-    members = [without_tags(sequence) for sequence in sequences[block.start : block.stop]]
-    scores = local_scores(members, library.codes, library.starts[: block.others + 1])
-    lengths = np.log(np.diff(library.starts[: block.stop + 1]))
-    needed = lengths[: block.others, None] + lengths[block.start :] + np.log(K / MAX_EXPECTED)
-    others, lanes = np.nonzero(scores >= needed / LAMBDA)
+    sequences, starts = library.sequences, library.starts
+    own, before = starts[block.start : block.stop + 1], starts[: block.others + 1]
+    needed = np.log(np.diff(before))[:, None] + np.log(np.diff(own)) + np.log(K / MAX_EXPECTED)
+    others, lanes = np.nonzero(local_scores(library.codes, own, before) >= needed / LAMBDA)
 
     # Equally good alignments can differ in identity. The longer sequence is always the query, so
     # that the choice among them does not depend on which was ingested first.

@@ -4,43 +4,53 @@ The layout is that of Rognes 2011 (BMC Bioinformatics 12:221). The block's score
 once and serves every other sequence, which is what an all-against-all search can save.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dihedb.accelerate import inline, kernel
-from dihedb.sequences.alphabet import BEYOND, TYPES, UNKNOWN, encode
+from dihedb.sequences.alphabet import BEYOND, TYPES, UNKNOWN
 from dihedb.sequences.pairwise import BLOSUM62, GAP_EXTEND, GAP_OPEN
 from dihedb.simd.bytes import LANES, add, aligned, fill, larger, load, store, subtract
 
 ZERO = -128  # scores are kept from here up, so that saturation is the local alignment's floor
 COLUMNS = 4  # of the block, held in registers during one sweep along the other sequence
 
-SCORES = np.full((TYPES, TYPES), ZERO, np.int8)
-SCORES[:BEYOND, :BEYOND] = -1  # X, so that no alignment runs on through a masked stretch for free
+# X scores −1, so that no alignment runs on through a masked stretch for free.
+SCORES = np.full((BEYOND, BEYOND), -1, np.int8)
 SCORES[:UNKNOWN, :UNKNOWN] = BLOSUM62[:UNKNOWN, :UNKNOWN]
 
 
 def local_scores(
-    block: Sequence[str], codes: NDArray[np.uint8], starts: NDArray[np.int64]
+    codes: NDArray[np.uint8], block: NDArray[np.int64], others: NDArray[np.int64]
 ) -> NDArray[np.uint8]:
     """(others, block) best local scores, capped at 255, for a block of up to LANES sequences.
 
-    The others are encoded end to end in `codes`, each from one of `starts` to the next.
+    Sequences are encoded end to end in `codes`. `block` and `others` hold where each of theirs
+    starts, and where the last one ends.
     """
-    width = -(-max(map(len, block)) // COLUMNS) * COLUMNS
-    columns = np.full((width, LANES), BEYOND, np.uint8)
-    for lane, sequence in enumerate(block):
-        columns[: len(sequence), lane] = encode(sequence)
+    width = -(-int(np.diff(block).max()) // COLUMNS) * COLUMNS
     profile = aligned(width * TYPES)
-    by_sweep = SCORES[:, columns.reshape(-1, COLUMNS, LANES)].swapaxes(0, 1)
-    profile[:] = by_sweep.reshape(-1, LANES)
-    edge = aligned(2 * int(np.diff(starts).max(initial=0)))
-    best = np.empty((len(starts) - 1, LANES), np.int8)
-    _sweep(profile, codes, starts, edge, best)
-    return best[:, : len(block)].view(np.uint8) ^ np.uint8(-ZERO)
+    profile[:] = ZERO
+    _fill_profile(profile, codes, block)
+    edge = aligned(2 * int(np.diff(others).max(initial=0)))
+    best = np.empty((len(others) - 1, LANES), np.int8)
+    _sweep(profile, codes, others, edge, best)
+    return best[:, : len(block) - 1].view(np.uint8) ^ np.uint8(-ZERO)
+
+
+@kernel
+def _fill_profile(
+    profile: NDArray[np.int8], codes: NDArray[np.uint8], block: NDArray[np.int64]
+) -> None:
+    """A row for each sweep, residue type and column of the sweep, in that order."""
+    for first in range(0, len(profile) // TYPES, COLUMNS):
+        for lane in range(len(block) - 1):
+            for column in range(min(COLUMNS, block[lane + 1] - block[lane] - first)):
+                code = codes[block[lane] + first + column]
+                for other in range(BEYOND):
+                    profile[first * TYPES + other * COLUMNS + column, lane] = SCORES[code, other]
 
 
 @inline

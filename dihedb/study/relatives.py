@@ -20,6 +20,7 @@ ALIGNERS = ("pyopal", "mmseqs")
 CELLS_PER_SAVE = 5e11  # some ten seconds of a core: what an interruption can lose
 CELLS_PER_MINUTE = 2e12  # of one core; only for the note that a search will be long
 LONG_MINUTES = 3
+FEW_QUERIES = 48  # would leave lanes of the screen empty, so the targets take the lanes
 
 HIT_COLUMNS = {
     "a": pl.Int64,
@@ -130,14 +131,18 @@ def hits_across(
     sequences: Sequence[str], first: int, jobs: int | None, on_progress: Progress
 ) -> pl.DataFrame:
     """Hits between the sequences before `first` and the rest."""
-    from dihedb.sequences.relatives import Library, find_hits
+    from dihedb.sequences.relatives import Library, by_length, find_hits
 
-    library = Library.of(sequences)
+    order = list(range(len(sequences)))
+    if len(sequences) - first < min(first, FEW_QUERIES):
+        order = order[first:] + sorted(order[:first], key=lambda index: by_length(sequences[index]))
+        first = len(sequences) - first
+    library = Library.of([sequences[index] for index in order])
     blocks = library.blocks(first, among_themselves=False)
     hits = []
     with Workers(jobs) as workers:
         for block, found in workers.run(find_hits, blocks, library):
-            hits += found
+            hits += [hit._replace(a=order[hit.a], b=order[hit.b]) for hit in found]
             on_progress("Finding relatives", block.stop - first, len(sequences) - first)
     return _frame(hits)
 

@@ -32,12 +32,13 @@ def test_screen_gives_biopythons_local_scores_up_to_255():
     ]
     block = [*gapped, *(protein(rng, length) for length in range(1, 40))]
     others = [base, "W", *gapped[::4], *block[::7]]
-    library = Library.of(others)
+    library = Library.of([*others, *block])
+    before, own = library.starts[: len(others) + 1], library.starts[len(others) :]
     reference = Align.PairwiseAligner(mode="local", open_gap_score=-12, extend_gap_score=-1)
     reference.substitution_matrix = substitution_matrices.load("BLOSUM62")
     expected = [[min(255, reference.score(a, b)) for b in block] for a in others]
     assert len(block) == 64
-    assert local_scores(block, library.codes, library.starts).tolist() == expected
+    assert local_scores(library.codes, own, before).tolist() == expected
 
 
 def test_identity_counts_gaps_and_coverage_is_of_each_chain():

@@ -11,7 +11,7 @@ import pytest
 import dihedb
 from dihedb.errors import DihedbError
 from dihedb.study.datasets import resolve_dataset
-from dihedb.study.relatives import hits_among, related
+from dihedb.study.relatives import all_related, hits_among, related
 from dihedb.study.splitting import draw_splits
 from tests.sequences.families import families, mutate, protein
 from tests.study.made_up import add_entries, splits
@@ -243,3 +243,11 @@ def test_mmseqs_gives_the_same_split_and_is_recorded(made_up):
 def test_a_study_without_enzymes_is_told_of_a_study_that_can_run(made_up):
     with pytest.raises(DihedbError, match="`dihedb study --dataset default`"):
         made_up.study()
+
+
+def test_a_few_queries_find_the_same_relatives_as_many_do():
+    targets = list(FAMILIES.values())
+    queries = [mutate(np.random.default_rng(3), target, 0.4) for target in targets[:60]]
+    among_many = all_related(queries, targets, jobs=1)
+    assert all_related(queries[:7], targets, jobs=1) == among_many[:7]
+    assert sum(map(len, among_many[:7])) >= 7
