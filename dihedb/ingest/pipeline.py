@@ -1,13 +1,15 @@
 """`ingest`: find files, read the new and changed ones in parallel, store them, pair them."""
 
-import os
+import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import polars as pl
 
+from dihedb import files
 from dihedb.errors import DihedbError
 from dihedb.ingest import skips
 from dihedb.ingest.finding import OTHER, Source, find_files
@@ -23,8 +25,6 @@ JOB_FILES, JOB_BYTES = 64, 8 * 2**20  # a job takes a few tenths of a second
 FEW_FILES = 64  # fewer are read in less time than processes take to start
 WRITE_RESIDUES = 360_000  # three of DuckDB's row groups, and about 110 MB
 WRITE_INTERVAL = 30  # seconds: the most work that a kill can cost
-
-StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Summary:
 
 def ingest(
     store: Store,
-    paths: StrPath | Iterable[StrPath],
+    paths: files.Paths,
     *,
     strict: bool = False,
     replace: bool = False,
@@ -74,7 +74,7 @@ def ingest(
     A file whose id another file holds is left out, unless `replace` lets it take over or
     `ids_from_paths` names entries by their path as given.
     """
-    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    paths = files.listed(paths)
     sources = find_files(paths, ids_from_paths=ids_from_paths)
     if all(source.kind == OTHER for source in sources):
         raise DihedbError(
@@ -163,6 +163,8 @@ def _store_all(batches: Iterator[Batch], writer: Writer, total: int, on_progress
         pending.append(batch)
         done += len(batch.sources)
         on_progress("Reading files", done, total)
+        if done == total:  # pairing needs Numba, which loads on an idle core during the last write
+            threading.Thread(target=import_module, args=["dihedb.ingest.panels"]).start()
         full = sum(waiting.residues for waiting in pending) >= WRITE_RESIDUES
         if full or done == total or time.monotonic() - written > WRITE_INTERVAL:
             writer.write(pending)

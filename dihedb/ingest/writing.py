@@ -45,9 +45,10 @@ class Writer:
             for row in part["entries"].select(Claim._fields).iter_rows()
         ]
         with self._store.write() as con:
-            # Trying these on every column takes a sixth of the write and saves under a tenth.
-            con.execute("set disabled_compression_methods = 'alprd,fsst'")
-            con.execute("set threads = 1")  # the workers have the cores, and it halves the cost
+            if con.value("from duckdb_connection_count()") == 1:  # a notebook would share these
+                # Trying these on every column takes a sixth of the write and saves under a tenth.
+                con.execute("set disabled_compression_methods = 'alprd,fsst'")
+                con.execute("set threads = 1")  # the workers have the cores, and it halves the cost
             held = _holders(con, [claim.entry_id for _, claim in claims])
             winners, refused = self._settle(claims, held)
             self.counts["added"] += len(winners.keys() - held.keys())

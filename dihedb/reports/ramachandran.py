@@ -61,7 +61,7 @@ def ramachandran(
     columns = math.ceil(math.sqrt(len(panels))) if len(panels) > 3 else len(panels)
     rows = math.ceil(len(panels) / columns)
     size = PANEL_SIZE if by else 1.4 * PANEL_SIZE
-    figure = Figure(figsize=(1.1 * size * columns, size * rows + 0.3 * bool(title)))
+    figure = style.Shown(figsize=(1.1 * size * columns, size * rows + 0.3 * bool(title)))
     for place, part in enumerate(panels, 1):
         value = part["panel"][0]
         name = f"{by} = {'NULL' if value is None else value}" if by else ""

@@ -47,6 +47,13 @@ _SETTINGS: dict[Any, Any] = {
 }
 
 
+class Shown(Figure):
+    """A figure that a notebook draws even though pyplot has not been imported."""
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return figure_bytes(self, ".png"), {"width": round(100 * self.get_figwidth())}
+
+
 @contextmanager
 def styled() -> Iterator[None]:
     """Put `@styled()` on a function that makes figures. The user's own settings are untouched."""

@@ -117,8 +117,8 @@ def findings(con: Connection, dataset: str, rows: list[Row]) -> list[str]:
         trained = con.value(
             "select count(*) from arm_kinds where dataset = ? and kind = 'predictor'", [dataset]
         )
-        chosen = "The predictor" if trained == 1 else "The best predictor on the validation chains"
-        verdict = " ".join([f"{chosen} is {best[0]['arm']}.", *map(_verdict, best)])
+        chosen = "best predictor on the validation chains" if trained > 1 else "one model trained"
+        verdict = " ".join([f"The {chosen} is {best[0]['arm']}.", *map(_verdict, best)])
     return [verdict, *_doubts(con, dataset, rows)]
 
 

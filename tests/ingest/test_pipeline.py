@@ -4,6 +4,7 @@ import gzip
 import os
 import shutil
 
+import duckdb
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -199,3 +200,10 @@ def test_a_gzip_file_of_several_members_is_read_whole(empty_db, tmp_path):
     )
     empty_db.ingest(path)
     assert observed(empty_db) == {"1hel": 129}
+
+
+def test_a_notebooks_own_connection_keeps_its_settings(empty_db, sample):
+    with duckdb.connect(empty_db.path) as own:
+        own.execute("set threads = 3")
+        empty_db.ingest(sample / "1ubi.pdb.gz")
+        assert own.execute("select current_setting('threads')").fetchone() == (3,)

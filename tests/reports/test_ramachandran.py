@@ -52,3 +52,8 @@ def test_users_text_is_drawn_as_written_and_their_settings_stay(empty_db, cli, t
 def test_a_query_that_cannot_be_drawn_is_refused(db, query, options, message):
     with pytest.raises(dihedb.DihedbError, match=message):
         db.ramachandran(query, **options)
+
+
+def test_a_notebook_is_given_the_picture(db):
+    picture, _ = db.ramachandran()._repr_png_()
+    assert picture.startswith(b"\x89PNG")
