@@ -2,11 +2,11 @@
 
 import logging
 import shlex
-from collections.abc import Iterable
 
 from dihedb.errors import DihedbError
+from dihedb.files import Paths
 from dihedb.ingest.names import without_suffix
-from dihedb.ingest.pipeline import StrPath, ingest
+from dihedb.ingest.pipeline import ingest
 from dihedb.locations import DEFAULT_DB, SAMPLE
 from dihedb.parallel import Progress, no_progress
 from dihedb.reports.summary import summary_text
@@ -25,7 +25,7 @@ This sample is so small that it shows the workflow, not the accuracy. Next:
 
 def demo(
     store: Store,
-    paths: StrPath | Iterable[StrPath] | None = None,
+    paths: Paths | None = None,
     *,
     jobs: int | None = None,
     scheduler: str | None = None,

@@ -1,14 +1,22 @@
-"""Reading a file up to a limit, and writing one whole or not at all."""
+"""Naming files, reading one up to a limit, and writing one whole or not at all."""
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from dihedb.errors import DihedbError
 
+StrPath = str | os.PathLike[str]
+Paths = StrPath | Iterable[StrPath]
+
 _BLOCK = 2**18
+
+
+def listed(paths: Paths) -> list[StrPath]:
+    """One path or several, as a list."""
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def read_at_most(file: io.BufferedIOBase, limit: int) -> bytes | None:

@@ -1,6 +1,6 @@
 """Every reader, given a good file cut short or with bytes changed: a result or a clear error.
 
-Structure files have their own such test, in ingest/test_measurements.py.
+Whole entries have such a test too, in ingest/test_measurements.py.
 """
 
 import gzip
@@ -13,6 +13,7 @@ import pytest
 
 from dihedb import DihedbError
 from dihedb.folding.distogram_files import read_distogram
+from dihedb.ingest.entry import read_frames
 from dihedb.ingest.fetch_ids import read_list
 from dihedb.ingest.residue_tables import read_table
 from dihedb.ingest.structure import read_chains
@@ -21,6 +22,7 @@ from dihedb.sequences.fasta import read_fasta
 from dihedb.sequences.msa import read_alignment
 from dihedb.study.predicted_tables import match_table
 from dihedb.study.predictors import load_predictor
+from tests.editing import atoms_only, lines_of
 
 ROUNDS = 40
 SEQUENCE = "MQIFVKTLTGKTITLEVEPS"
@@ -34,6 +36,9 @@ A3M = f">query\n{SEQUENCE}\n>hit\n--{SEQUENCE[2:9]}aa{SEQUENCE[9:]}\n".encode()
 STOCKHOLM = f"# STOCKHOLM 1.0\nquery {SEQUENCE}\nhit ..{SEQUENCE[2:]}\n//\n".encode()
 RR_ROWS = "".join(f"1 {j} 0.3{' 0.1' * 10}\n" for j in range(2, 21))
 RR = f"PFRMAT RR\nRMODE 2\nMODEL 1\n{SEQUENCE}\n{RR_ROWS}END\n".encode()
+PEPTIDE = "".join(f"{line}\n" for line in atoms_only(lines_of("1hel"))[100:150])
+SIMULATED = PEPTIDE.replace("HIS A  15", "HISEA271a").replace("A  1", "A271")
+JOINED = f"{SIMULATED}END\n{PEPTIDE.replace(' A ', ' B ')}END\n".encode()
 PISCES = b"PDBchain  len  method  resol\n1UBIA  76  XRAY  1.80\n1HELA  129  XRAY  1.70\n"
 
 
@@ -58,6 +63,7 @@ READERS = {
     "ids.txt": (PISCES, read_list),
     "ids.csv": (b'title,PDB ID\n"A, b",1ubi\nC,1HEL\n', read_list),
     "1ubi.pdb.gz": ((SAMPLE / "1ubi.pdb.gz").read_bytes(), read_chains),
+    "joined.pdb": (JOINED, read_frames),
     "weights.safetensors": (
         (DATA / "predictors/sequence.safetensors").read_bytes(),
         lambda path: load_predictor(path)([SEQUENCE]),
@@ -75,9 +81,8 @@ def damaged(whole, rng):
     return data
 
 
-@pytest.mark.parametrize("name", READERS)
-def test_a_damaged_file_gives_a_result_or_a_clear_error(tmp_path, name):
-    (whole, read), path, rng = READERS[name], tmp_path / name, random.Random(name)
+def assert_results_or_clear_errors(path, whole, read):
+    rng = random.Random(path.name)
     path.write_bytes(whole)
     read(path)
     refusals = []
@@ -88,3 +93,17 @@ def test_a_damaged_file_gives_a_result_or_a_clear_error(tmp_path, name):
         except DihedbError as error:
             refusals.append(str(error))
     assert refusals and all(len(message) < 1000 for message in refusals)
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_a_damaged_file(tmp_path, name):
+    assert_results_or_clear_errors(tmp_path / name, *READERS[name])
+
+
+@pytest.mark.extras
+def test_damaged_distogram_weights(tmp_path):
+    pytest.importorskip("torch")
+    from dihedb.deep.distogram.ensemble import Ensemble
+
+    whole = (DATA / "distogram.safetensors").read_bytes()
+    assert_results_or_clear_errors(tmp_path / "weights.safetensors", whole, Ensemble.load)

@@ -1,23 +1,19 @@
 """Downloading entries of the Protein Data Bank: by id, from a list, or by a search."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dihedb.errors import DihedbError
+from dihedb.files import Paths, StrPath, listed
 from dihedb.ingest.fetch_client import PoliteClient
 from dihedb.ingest.fetch_files import Downloader, files_in
 from dihedb.ingest.fetch_ids import REFERENCE, as_id, parse_ids, read_list
 from dihedb.ingest.fetch_search import CULLS, Search, criteria
 from dihedb.parallel import Progress, Workers, no_progress
-
-if TYPE_CHECKING:
-    from dihedb.store.store import Store
+from dihedb.store.store import Store
 
 FILES_URL = "https://files.rcsb.org/download"
 SEARCH_URL = "https://search.rcsb.org/rcsbsearch/v2/query"
@@ -55,16 +51,16 @@ class Fetched:
 
 def fetch(
     ids: str | Iterable[str] = (),
-    folder: str | os.PathLike[str] = "structures",
+    folder: StrPath = "structures",
     *,
-    lists: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
+    lists: Paths = (),
     reference: bool = False,
     resolution: float | None = None,
     method: str | None = None,
     enzymes: bool = False,
     cull: int | None = None,
     relatives: bool = False,
-    db: Store | None = None,
+    db: StrPath | None = None,
     limit: int | None = None,
     file_format: str | None = None,
     dry_run: bool = False,
@@ -132,15 +128,10 @@ def _check(folder: Path, file_format: str, cull: int | None, limit: int | None, 
         raise DihedbError(f"--jobs is 1 to {MOST_CONNECTIONS} downloads at a time, not {jobs}.")
 
 
-def _named(
-    ids: str | Iterable[str],
-    lists: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
-    reference: bool,
-) -> dict[str, None]:
+def _named(ids: str | Iterable[str], lists: Paths, reference: bool) -> dict[str, None]:
     """The ids given outright, each once and in order."""
     entries = parse_ids(ids if isinstance(ids, str) else " ".join(ids))
-    paths = [lists] if isinstance(lists, str | os.PathLike) else list(lists)
-    for path in paths + [REFERENCE] * reference:
+    for path in listed(lists) + [REFERENCE] * reference:
         entries += read_list(Path(path).expanduser())
     return dict.fromkeys(entries)
 
@@ -151,10 +142,10 @@ def _extend(wanted: dict[str, None], hits: Iterator[str], limit: int | None) -> 
         wanted[entry] = None
 
 
-def _stored(db: Store | None) -> list[str]:
-    if db is None or not db.exists():
+def _stored(db: StrPath | None) -> list[str]:
+    if db is None or not (store := Store(db)).exists():
         return []
-    with db.read() as con:
+    with store.read() as con:
         # Not tables: the relatives of a benchmark are the last thing to train on.
         rows = con.rows("select entry_id from entries where origin = 'experimental'")
     return [entry for (name,) in rows if (entry := as_id(name))]

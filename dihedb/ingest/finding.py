@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from dihedb.errors import DihedbError
+from dihedb.files import StrPath
 from dihedb.ingest.names import STRUCTURE_SUFFIX, as_text
 from dihedb.ingest.residue_table_files import SUFFIXES as TABLE_SUFFIXES
 
@@ -25,7 +26,7 @@ class Source(NamedTuple):
         return as_text(self.path)
 
 
-def find_files(paths: Iterable[str | os.PathLike[str]], *, ids_from_paths: bool) -> list[Source]:
+def find_files(paths: Iterable[StrPath], *, ids_from_paths: bool) -> list[Source]:
     """Each file once, in a fixed order. A file that is named outright is read whatever its name."""
     found: dict[str, Source] = {}
     for given in paths:

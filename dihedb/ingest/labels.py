@@ -124,7 +124,7 @@ def deposited_partners(
                 continue
             parallel = bond.parallel
             if parallel is None:
-                parallel = bool(_heading(atoms[strand.anchor]) @ _heading(atoms[other.anchor]) > 0)
+                parallel = _run_one_way(atoms[strand.anchor], atoms[other.anchor])
             for pair in _ladder(strand, other, atoms, parallel=parallel):
                 pairs.setdefault(pair, parallel)
     found = np.empty((len(pairs), 3), np.int64)
@@ -158,5 +158,5 @@ def _are_bonded(atoms: NDArray[np.float64], row: int, other: int) -> bool:
     return abs(row - other) > 2 and min(_bond_lengths(atoms, row, other)) < HYDROGEN_BOND_MAX
 
 
-def _heading(residue: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.subtract(residue[C], residue[N])
+def _run_one_way(residue: NDArray[np.float64], other: NDArray[np.float64]) -> bool:
+    return bool((residue[C] - residue[N]) @ (other[C] - other[N]) > 0)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from dihedb.files import StrPath
 from dihedb.ingest.finding import Source
 from dihedb.ingest.names import as_text
 from dihedb.locations import SAMPLE
@@ -15,9 +16,7 @@ from dihedb.store.store import Store
 log = logging.getLogger(__name__)
 
 
-def forget_deleted(
-    store: Store, paths: Iterable[str | os.PathLike[str]], sources: list[Source]
-) -> None:
+def forget_deleted(store: Store, paths: Iterable[StrPath], sources: list[Source]) -> None:
     """Only below `paths`, since a file elsewhere may just be on another machine.
 
     An entry outlives its file, and so do the rows about its chains.

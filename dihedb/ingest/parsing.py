@@ -152,7 +152,7 @@ def _parse_pdb(data: bytes) -> Parsed:
     _check_atom_lines(data)
     lost_chains: tuple[str, ...] = ()
     last_atom = max(data.rfind(b"\nATOM"), data.rfind(b"\nHETATM", first_atom.start()))
-    if data.find(b"\nEND", first_atom.end(), last_atom) > 0:
+    if data.rfind(b"\nEND", first_atom.end(), last_atom) > 0:
         data, joined_models, lost_chains = mending.join_files(data)
         later_models += joined_models
     data = _what_gemmi_needs(data)
@@ -192,7 +192,8 @@ def _read_pdb(data: bytes, columns: int, *, has_seqres: bool) -> gemmi.Structure
     if has_seqres:
         structure = read(data)
         declared = {entity.name for entity in structure.entities if entity.full_sequence}
-        if all(part.name in declared for model in structure for part in model):
+        parts = (part for model in structure for part in model)
+        if all(part.name in declared or part[0].het_flag == "H" for part in parts):
             return structure
     lines = mending.decode_hexadecimal(mending.shorten_names(data.split(b"\n")))
     return read(b"\n".join(lines if has_seqres else mending.part_chains(lines)))

@@ -9,7 +9,7 @@ import polars as pl
 from dihedb.errors import DihedbError
 from dihedb.ingest import components
 from dihedb.ingest.names import normal_id
-from dihedb.ingest.residue_table_files import read_columns as read_columns
+from dihedb.ingest.residue_table_files import read_columns
 from dihedb.sequences.alphabet import AMINO_ACIDS
 
 REQUIRED = ("entry_id", "chain_id", "position", "aa", "phi", "psi")

@@ -37,6 +37,10 @@ class Store:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self.path)!r})"
 
+    def __fspath__(self) -> str:
+        """So that `Store(db)` serves whether a caller gave a path or an open database."""
+        return str(self.path)
+
     def exists(self) -> bool:
         return locking.exists(self.path)
 
