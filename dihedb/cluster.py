@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from typing import Any
 
-import cloudpickle
 import dask
 import distributed
 from distributed.client import ClosedClientError
+from distributed.protocol.pickle import dumps
+from distributed.utils import silence_logging_cmgr
 
 from dihedb.errors import DihedbError
 from dihedb.version import VERSION
@@ -58,7 +59,7 @@ class Cluster:
 
         # The scheduler learns how long jobs take by the name before the dash.
         key = f"{function.__name__}-{uuid.uuid4().hex}"
-        packed = cloudpickle.dumps((function, job))
+        packed = dumps((function, job))
         with self.explained():
             return self._client.submit(call, VERSION, packed, *map(self._share, shared), key=key)
 
@@ -66,7 +67,7 @@ class Cluster:
         """A task rather than a scatter, so that the scheduler can remake it if its workers die."""
         if id(value) not in self._shared:
             with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-                future = self._client.submit(pickle.loads, cloudpickle.dumps(value), pure=False)
+                future = self._client.submit(pickle.loads, dumps(value), pure=False)
             self._shared[id(value)] = value, future
         return self._shared[id(value)][1]
 
@@ -80,7 +81,9 @@ class Cluster:
         if self._was_pruning and self._client.status == "running":
             with contextlib.suppress(OSError):
                 self._client.amm.start()
-        self._client.close()
+        # A client that is trying to reconnect would log its traceback.
+        with silence_logging_cmgr(logging.CRITICAL):
+            self._client.close()
 
     @contextlib.contextmanager
     def explained(self) -> Iterator[None]:

@@ -30,5 +30,4 @@ def level_controls(values: Doubles) -> Doubles:
     size = values.shape[1] + 2
     conditions = (np.eye(size, k=-1) + 4 * np.eye(size) + np.eye(size, k=1)) / 6
     conditions[0, :3] = conditions[-1, -3:] = (1, 0, -1)
-    controls: Doubles = np.linalg.solve(conditions, np.pad(values, ((0, 0), (1, 1))).T).T
-    return controls
+    return np.asarray(np.linalg.solve(conditions, np.pad(values, ((0, 0), (1, 1))).T).T, np.float64)

@@ -14,7 +14,7 @@ from dihedb.geometry.dihedrals import backbone_dihedrals
 from dihedb.geometry.scores import global_scores
 from dihedb.ingest.structure import read_chains
 from dihedb.study.predictors import load_predictor
-from tests.folding.cases import LYSOZYME, UBIQUITIN, chain, rr_text, true_distogram
+from tests.folding.cases import LYSOZYME, UBIQUITIN, chain, imported_by, rr_text, true_distogram
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +94,12 @@ def test_an_rr_file_folds_without_pytorch(sequence, rr, tmp_path):
     printed = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True)
     (tmp_path / "model.pdb").write_bytes(printed.stdout)
     assert dihedb.compare(tmp_path / "model.pdb", UBIQUITIN)["tm_score"][0] > 0.9, printed.stderr
+
+
+def test_a_small_fold_imports_nothing_that_it_does_not_use(sequence, tmp_path):
+    write_distogram(tmp_path / "x.npz", true_distogram(UBIQUITIN), sequence)
+    imported = imported_by("fold", sequence, "--distogram", tmp_path / "x.npz", "--restarts", "1")
+    assert not {"duckdb", "polars", "scipy.interpolate", "scipy.linalg", "torch"} & imported
 
 
 def test_a_missing_extra_is_named(cli, sequence, monkeypatch):
