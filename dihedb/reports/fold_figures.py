@@ -18,8 +18,7 @@ NO_FOLDS = "there is no such fold. `dihedb fold --dataset default` folds and sto
 # run that predicts, if there is one.
 _CHOSEN = """
     select * from fold_scores
-    where ($run is null or run_id = $run) and ($dataset is null or dataset = $dataset)
-        and ($chain is null or entry_id || '_' || chain_id = $chain)
+    where $dataset is null or dataset = $dataset
     order by
         contains(arm, 'blur='), contains(arm, ':'), run_id desc,
         abs(tm_score - median(tm_score) over (partition by run_id)), entry_id, chain_id
@@ -28,12 +27,10 @@ _CHOSEN = """
 
 
 @styled()
-def distogram_figure(
-    store: Store, run_id: int | None = None, chain: str | None = None, dataset: str | None = None
-) -> Figure:
-    """A fold's most probable distances beside the true ones. `chain` is written as 1ubi_A."""
+def distogram_figure(store: Store, dataset: str | None = None) -> Figure:
+    """A fold's most probable distances beside the true ones."""
     with store.read() as con:
-        chosen = con.frame(_CHOSEN, {"run": run_id, "chain": chain, "dataset": dataset})
+        chosen = con.frame(_CHOSEN, {"dataset": dataset})
         rows = con.frame(
             "select modal_distances, true_distances from fold_residues "
             "semi join chosen using (run_id, entry_id, chain_id) order by position",

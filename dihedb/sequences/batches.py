@@ -1,9 +1,14 @@
-"""Grouping sequences into batches of bounded size."""
+"""Ordering sequences by length, and grouping them into batches of bounded size."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 Item = TypeVar("Item")
+
+
+def shortest_first(sequence: str) -> tuple[int, str]:
+    """A sort key that leaves no ties, so that results do not depend on the order given."""
+    return len(sequence), sequence
 
 
 def batches(

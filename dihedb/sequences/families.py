@@ -6,7 +6,8 @@ import numpy as np
 
 from dihedb.accelerate import kernel
 from dihedb.sequences.alphabet import UNKNOWN, encode
-from dihedb.sequences.identity import SAME_PROTEIN, near_identity, shortest_first
+from dihedb.sequences.batches import shortest_first
+from dihedb.sequences.identity import SAME_PROTEIN, near_identity
 from dihedb.sequences.pairwise import Codes, Indices
 
 K = 8

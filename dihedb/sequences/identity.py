@@ -7,6 +7,7 @@ import numpy as np
 
 from dihedb.accelerate import kernel
 from dihedb.sequences.alphabet import UNKNOWN, encode
+from dihedb.sequences.batches import shortest_first
 from dihedb.sequences.pairwise import Codes, Indices, align_in_band
 
 SAME_PROTEIN = 90  # per cent identity
@@ -21,11 +22,6 @@ class Match(NamedTuple):
     identity: float
     blocks: Indices  # (runs, 3): first position in a, first position in b (from 1), length
     ungapped_shift: int | None  # b less a, if an ungapped alignment also reaches SAME_PROTEIN
-
-
-def shortest_first(sequence: str) -> tuple[int, str]:
-    """The order in which `near_identity` takes two sequences, so that it is symmetric."""
-    return len(sequence), sequence
 
 
 def match(a: str, b: str) -> Match | None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from dihedb.errors import DihedbError
 from dihedb.sequences.alphabet import encode
+from dihedb.sequences.batches import shortest_first
 from dihedb.sequences.pairwise import GAP_EXTEND, GAP_OPEN
 from dihedb.sequences.screening import local_scores
 from dihedb.sequences.tags import without_tags
@@ -84,14 +85,9 @@ def find_hits(block: Block, library: Library) -> list[Hit]:
     targets = defaultdict(list)
     for pair in zip(others.tolist(), (lanes + block.start).tolist(), strict=True):
         if pair[0] < pair[1]:
-            target, query = sorted(pair, key=lambda index: by_length(sequences[index]))
+            target, query = sorted(pair, key=lambda index: shortest_first(sequences[index]))
             targets[query].append(target)
     return [hit for query in targets for hit in _align(sequences, query, targets[query])]
-
-
-def by_length(sequence: str) -> tuple[int, str]:
-    """The order in which sequences are searched."""
-    return len(sequence), sequence
 
 
 def _align(sequences: Sequence[str], query: int, targets: list[int]) -> list[Hit]:

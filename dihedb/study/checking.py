@@ -1,13 +1,13 @@
 """One structure against its relatives in the database, residue by residue."""
 
 import logging
-import os
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from dihedb.errors import DihedbError
+from dihedb.files import StrPath
 from dihedb.geometry.typical import percentiles
 from dihedb.ingest.entry import read_frames
 from dihedb.parallel import Progress, no_progress
@@ -75,7 +75,7 @@ log = logging.getLogger(__name__)
 
 def check(
     store: Store,
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     chain: str | None = None,
     margin: float = MARGIN,

@@ -1,12 +1,11 @@
 """A dataset as files for other tools, under the ids that `score` takes back."""
 
-import os
 from pathlib import Path
 
 import polars as pl
 
 from dihedb.errors import DihedbError
-from dihedb.files import replacing
+from dihedb.files import StrPath, replacing
 from dihedb.parallel import Progress, no_progress
 from dihedb.store.formats import TableFormat, write_frames
 from dihedb.store.store import Store
@@ -19,7 +18,7 @@ FORMATS = ("fasta", *TableFormat)
 def export(
     store: Store,
     dataset: str = "default",
-    output: str | os.PathLike[str] | None = None,
+    output: StrPath | None = None,
     *,
     split: str | None = None,
     format: str | None = None,

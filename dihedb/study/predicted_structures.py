@@ -15,7 +15,8 @@ from dihedb.geometry.dihedrals import backbone_dihedrals
 from dihedb.ingest.structure import read_chains
 from dihedb.parallel import Progress
 from dihedb.sequences.pairwise import align
-from dihedb.study.predicted_tables import TORSIONS, examples, is_copy
+from dihedb.study.arms import TORSIONS
+from dihedb.study.predicted_tables import examples, is_copy
 from dihedb.study.relatives import all_related
 
 IDENTITY = 0.9  # of aligned residues: a model of the wild type serves for its mutants

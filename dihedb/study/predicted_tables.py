@@ -18,8 +18,8 @@ from dihedb.ingest.residue_table_cells import (
     refuse_radians,
 )
 from dihedb.ingest.residue_table_files import read_columns
+from dihedb.study.arms import TORSIONS
 
-TORSIONS = ("phi", "psi")
 VALUES = (*TORSIONS, "phi_error", "psi_error")
 ALIASES = {
     "pos": "position",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 
 from dihedb.parallel import Progress, Workers, no_progress
+from dihedb.sequences.batches import shortest_first
 from dihedb.store.connection import Connection
 from dihedb.store.schema import SQL
 from dihedb.store.store import Store
@@ -72,7 +73,7 @@ def all_related(
 ) -> list[list[Relative]]:
     """As `related`, but every related sequence, best first, each by the first target to have it."""
     place = {sequence: index for index, sequence in reversed(list(enumerate(targets)))}
-    sequences = sorted(place) + sorted(set(queries), key=lambda query: (len(query), query))
+    sequences = sorted(place) + sorted(set(queries), key=shortest_first)
     hits = _stored_hits(store, sequences, "pyopal") if store and store.exists() else None
     if hits is None:
         hits = hits_across(sequences, len(place), jobs, on_progress)
@@ -131,11 +132,11 @@ def hits_across(
     sequences: Sequence[str], first: int, jobs: int | None, on_progress: Progress
 ) -> pl.DataFrame:
     """Hits between the sequences before `first` and the rest."""
-    from dihedb.sequences.relatives import Library, by_length, find_hits
+    from dihedb.sequences.relatives import Library, find_hits
 
     order = list(range(len(sequences)))
     if len(sequences) - first < min(first, FEW_QUERIES):
-        order = order[first:] + sorted(order[:first], key=lambda index: by_length(sequences[index]))
+        order = order[first:] + sorted(order[:first], key=lambda i: shortest_first(sequences[i]))
         first = len(sequences) - first
     library = Library.of([sequences[index] for index in order])
     blocks = library.blocks(first, among_themselves=False)
@@ -151,10 +152,10 @@ def _search(
     store: Store, sequences: Iterable[str], aligner: str, workers: Workers, on_progress: Progress
 ) -> None:
     """Compare each new sequence with all before it, so that any start of the work can be kept."""
-    from dihedb.sequences.relatives import Library, by_length
+    from dihedb.sequences.relatives import Library
 
     old = store.sql("select sequence from searched_sequences where aligner = ?", [aligner])
-    new = sorted(set(sequences).difference(old["sequence"]), key=by_length)
+    new = sorted(set(sequences).difference(old["sequence"]), key=shortest_first)
     library = Library.of([*old["sequence"], *new])
     saved, unsaved_cells = len(old), 0
     hits: list[Hit] = []

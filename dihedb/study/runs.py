@@ -105,14 +105,8 @@ def add_constant(con: Connection, dataset_id: int) -> None:
     insert_runs(con, runs)
 
 
-def load_run(store: Store, run_id: int) -> Run:
-    """A stored run with its weights and the runs it needs, but not its predictions or epochs."""
-    with store.read() as con:
-        return read_run(con, run_id)
-
-
 def read_run(con: Connection, run_id: int) -> Run:
-    """As `load_run`, on an open connection."""
+    """A stored run with its weights and the runs it needs, but not its predictions or epochs."""
     found = con.frame(
         "select runs.* exclude (version), weights from runs "
         "left join (from run_weights where run_id = $run) using (run_id) where run_id = $run",

@@ -1,27 +1,24 @@
 """Storing another tool's predictions as a run."""
 
 import logging
-import os
-from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
 from dihedb.errors import DihedbError
+from dihedb.files import Paths, StrPath, listed
 from dihedb.geometry.circular import distance
 from dihedb.ingest.finding import OTHER, TABLE, find_files
 from dihedb.ingest.names import STRUCTURE_SUFFIX, as_text, without_suffix
 from dihedb.parallel import Progress, no_progress
 from dihedb.sequences.fasta import read_fasta
 from dihedb.store.store import Store
-from dihedb.study.arms import ARMS
+from dihedb.study.arms import ARMS, TORSIONS
 from dihedb.study.datasets import resolve_dataset
-from dihedb.study.predicted_tables import TORSIONS, examples, is_copy, match_table
+from dihedb.study.predicted_tables import examples, is_copy, match_table
 from dihedb.study.relatives import related
 from dihedb.study.runs import CONSTANT, Run, save_run
 from dihedb.study.scored_datasets import CHAIN, dataset_for, warn_of_former_training
-
-PathLike = str | os.PathLike[str]
 
 SHIFT_EVIDENCE = 0.85  # errors that fall to this share when positions move by one are suspect
 
@@ -30,11 +27,11 @@ log = logging.getLogger(__name__)
 
 def score(
     store: Store,
-    paths: PathLike | Sequence[PathLike],
+    paths: Paths,
     *,
     dataset: str | None = None,
     name: str | None = None,
-    trained_on: PathLike | None = None,
+    trained_on: StrPath | None = None,
     jobs: int | None = None,
     on_progress: Progress = no_progress,
 ) -> pl.DataFrame:
@@ -45,9 +42,7 @@ def score(
     `dataset`, the truth is the dataset that the predicted chains came from, or else those chains
     themselves. `trained_on` is a FASTA file of the tool's training sequences.
     """
-    given = [
-        Path(p).expanduser() for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-    ]
+    given = [Path(path).expanduser() for path in listed(paths)]
     tables, structures = _files(given)
     arm = _arm(name or without_suffix(as_text(given[0].absolute().name)))
     training = [record.sequence for record in read_fasta(Path(trained_on))] if trained_on else None

@@ -45,15 +45,20 @@ with matched as (
 ),
 
 -- Most pairs of arms share their sets of runs, so each set is averaged over seeds only once.
+run_sets as materialized (
+    select torsion, runs, row_number() over () as run_set
+    from matched
+    group by torsion, runs
+),
+
 members as (
-    select torsion, runs, unnest(runs) as member
-    from (select distinct torsion, runs from matched) as run_sets
+    select run_set, torsion, unnest(runs) as member
+    from run_sets
 ),
 
 draws as (
     select
-        members.torsion,
-        members.runs,
+        members.run_set,
         generate_subscripts(resampled.resampled_mae, 1) as resample,
         unnest(resampled.resampled_mae) as mae
     from members
@@ -64,7 +69,7 @@ draws as (
 ),
 
 means as (
-    select torsion, runs, resample, avg(mae) as mae
+    select run_set, resample, avg(mae) as mae
     from draws
     group by all
 ),
@@ -72,6 +77,7 @@ means as (
 averaged as (
     select torsion, runs, list(mae order by resample) as maes
     from means
+    inner join run_sets using (run_set)
     group by all
 ),
 
@@ -84,8 +90,9 @@ bounded as (
             [0.025, 0.975]
         ) as bounds
     from matched
-    inner join averaged as one on matched.torsion = one.torsion and matched.runs = one.runs
-    inner join averaged as other
+    -- Left joins keep their order. The planner would first join every set with every other.
+    left join averaged as one on matched.torsion = one.torsion and matched.runs = one.runs
+    left join averaged as other
         on matched.torsion = other.torsion and matched.baseline_runs = other.runs
 )
 

@@ -13,7 +13,7 @@ import dihedb
 from dihedb.reports.advice import advice
 from dihedb.reports.entry_plot import entry_figure
 from dihedb.reports.summary import hold
-from dihedb.study.runs import load_run
+from dihedb.study.runs import read_run
 from tests.reports.made_up_runs import add_run
 from tests.study.toy_dataset import add_toy_dataset
 
@@ -97,7 +97,9 @@ def test_the_best_predictor_is_chosen_on_validation_and_is_never_an_oracle(db, r
     add_run(db, residues, "lucky", validation=20, test=15)
     add_run(db, residues, "partner-none", validation=9, test=9)
     told = add_run(db, residues, "told", validation=1, test=1, settings={"input": "class"})
-    add_run(db, residues, "pooled", validation=2, test=2, needs=[load_run(db, told)])
+    with db.read() as con:
+        needs = [read_run(con, told)]
+    add_run(db, residues, "pooled", validation=2, test=2, needs=needs)
     add_run(db, residues, "tool", validation=3, test=3, settings={"leaked": None}, leaked_chains=2)
 
     rows = db.report().filter(torsion="phi")

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import dihedb
-from dihedb.study.runs import Run, load_run, save_run, save_runs
+from dihedb.study.runs import Run, read_run, save_run, save_runs
 from tests.study.toy_dataset import add_toy_dataset
 
 KEY = ["entry_id", "chain_id", "position"]
@@ -175,7 +175,8 @@ def test_saving_again_replaces_a_run_and_a_failed_save_leaves_nothing(empty_db):
     residues = add_toy_dataset(empty_db, 10)
     old, new = (save_run(empty_db, noisy(residues, "tool", None, s)[0]) for s in (30, 0))
     assert row(empty_db, "arm_scores", arm="tool")["mae"] == 0
-    assert load_run(empty_db, new).arm == "tool"
+    with empty_db.read() as con:
+        assert read_run(con, new).arm == "tool"
     for table in ("predictions", "run_scores", "run_resamples", "run_correlations"):
         assert old not in empty_db.sql(f"from {table}")["run_id"]
     before = empty_db.sql("from scores")
