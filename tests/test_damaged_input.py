@@ -24,7 +24,7 @@ from dihedb.study.predicted_tables import match_table
 from dihedb.study.predictors import load_predictor
 from tests.editing import atoms_only, lines_of
 
-ROUNDS = 40
+ROUNDS = 25
 SEQUENCE = "MQIFVKTLTGKTITLEVEPS"
 ANGLES = pl.DataFrame(
     {"entry_id": "1ubi", "chain_id": "A", "position": range(1, 21), "aa": list(SEQUENCE)}

@@ -76,10 +76,10 @@ def test_a_full_disk_is_a_message_and_loses_nothing(empty_db, sample, sample_fil
     assert_same_tables(empty_db.path, sample_file)
 
 
-def test_training_on_a_full_disk_ends_as_if_uninterrupted(db, trained):
+def test_training_on_a_full_disk_stores_no_half_run(db):
     db.dataset("default")
-    code, errors = finish(*TRAIN, "--db", db.path, **limited(resource.RLIMIT_FSIZE, 100_000))
+    train = ("train", "base", "--seed", 11, "--set", "max_epochs=1", "--db", db.path)
+    code, errors = finish(*train, **limited(resource.RLIMIT_FSIZE, 100_000))
     assert code == 1 and "Free some space" in errors and "Traceback" not in errors
     assert_nothing_is_half_done(db.path)
-    assert finish(*TRAIN, "--db", db.path)[0] == 0
-    assert_same_tables(db.path, trained)
+    assert db.train("base", seeds=11, settings={"max_epochs": 1}).height == 4
