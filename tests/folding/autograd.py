@@ -8,7 +8,7 @@ import math
 import numpy as np
 import torch
 
-from dihedb.folding import energy
+from dihedb.folding import clashes, energy
 from dihedb.geometry import building as ideal
 from dihedb.simd.intrinsics import LANES
 
@@ -35,8 +35,8 @@ class TorchPotential:
         self.cubics = tensor(windows @ np.array(to_powers)).reshape(-1, 4)
         self.first_cubic = torch.arange(len(i)) * energy.INTERVALS
         self.i, self.j = torch.tensor(i), torch.tensor(j)
-        self.apart = torch.tensor(i - j >= energy.STERIC_SEPARATION)
-        self.contacts = tensor(energy.CONTACT_SQUARES.reshape(4, 4))
+        self.apart = torch.tensor(i - j >= clashes.STERIC_SEPARATION)
+        self.contacts = tensor(clashes.CONTACT_SQUARES.reshape(4, 4))
         self.von_mises, self.potential = tensor(potential.von_mises), potential
 
         flip = torch.diag(torch.tensor([1.0, -1, -1, 1], dtype=torch.float64))
@@ -76,7 +76,7 @@ class TorchPotential:
         )
         total = (((d * t + c) * t + b) * t + a).sum() - (self.von_mises.T * circle[:, 1:]).sum()
 
-        near = self.apart if every_pair else self.apart & (distances < energy.STERIC_REACH)
+        near = self.apart if every_pair else self.apart & (distances < clashes.STERIC_REACH)
         gaps = atoms.index_select(0, self.i[near])[:, :, None]
         gaps = gaps - atoms.index_select(0, self.j[near])[:, None]
         overlaps = (1 - gaps.square().sum(-1) / self.contacts).relu()
