@@ -1,6 +1,6 @@
 """One training epoch of each arm on one core, beside PyTorch, and the base model beside JAX.
 
-    python tests/benchmarks/bench_training.py [--chains 2050] [--arms base conv] [--packed]
+    python -m tests.benchmarks.bench_training [--chains 2050] [--arms base conv] [--packed]
 
 All start from the same weights and take the same batches, so they must report the same loss. The
 peers' batches are built, and everything is compiled, before the clock starts.
@@ -12,13 +12,13 @@ import os
 import time
 
 import numpy as np
-from training_peers import jitted_jax, pytorch
 
 from dihedb.models.adam import Adam
 from dihedb.models.chains import Chains, balanced_weights
 from dihedb.models.code import CLASS_INPUTS, CLASS_TARGETS, class_bins, to_bins
 from dihedb.models.network import network_for
 from dihedb.models.settings import Settings
+from tests.benchmarks.training_peers import jitted_jax, pytorch
 
 # An arm's settings, and what it is fed. The study's other arms repeat these kernels.
 ARMS = {
@@ -73,6 +73,11 @@ def made_up_chains(count, feed):
     )
 
 
+def batches_of(chains, settings):
+    order, size = np.arange(len(chains)), settings.batch_chains
+    return [chains.take(order[start : start + size]) for start in order[::size]]
+
+
 def ours(settings, weights, chains):
     network = network_for(settings)
     flat, data = network.flatten(weights), network.prepare(chains)
@@ -116,8 +121,7 @@ def main():
         settings, feed = ARMS[arm]
         chains = made_up_chains(options.chains, feed)
         weights = network_for(settings).initial(np.random.default_rng(11))
-        order, size = np.arange(len(chains)), settings.batch_chains
-        batches = [chains.take(order[start : start + size]) for start in order[::size]]
+        batches = batches_of(chains, settings)
         loss, seconds = timed(ours(settings, weights, chains), options.repeats)
         peers = {"PyTorch": pytorch} | ({"JAX": jitted_jax} if arm == "base" else {})
         for name, peer in peers.items():
