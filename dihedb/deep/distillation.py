@@ -55,7 +55,7 @@ class Labeller:
     def _outputs(self, sequences: Sequence[str]) -> Tensor:
         if self._should_stop():
             raise Stopped
-        states = torch.cat(self._embedder.model.states(sequences, self._teacher.depths))
+        states = torch.cat(self._embedder.model.states(sequences))
         gaps = len(sequences) * self._packer.gap
         # One size for all batches, where it can be, so that kernels are compiled once.
         rows = 2048 * -(-(len(states) + gaps) // 2048)

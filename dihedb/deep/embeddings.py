@@ -16,7 +16,6 @@ from dihedb.deep.hardware import best_device
 from dihedb.deep.linear import Precision
 from dihedb.files import replacing
 from dihedb.locations import cache_folder
-from dihedb.models.residue_network import LAST
 from dihedb.sequences.batches import batches
 
 States = NDArray[np.float16]  # (residues, width)
@@ -43,25 +42,22 @@ class Embedder:
             self._model = self._model or Esm(self.name, self._precision)
         return self._model
 
-    def path(self, key: str, depths: Sequence[int] = LAST) -> Path:
-        earlier = "" if tuple(depths) == LAST else f" {list(depths)}"
-        digest = hashlib.sha256(f"{key}{earlier}".encode()).hexdigest()
+    def path(self, key: str) -> Path:
+        digest = hashlib.sha256(key.encode()).hexdigest()
         return cache_folder() / "embeddings" / self._cache_name / f"{digest}.npy"
 
-    def embed(
-        self, sequences: Sequence[str], keep: bool = True, depths: Sequence[int] = LAST
-    ) -> list[States]:
+    def embed(self, sequences: Sequence[str], keep: bool = True) -> list[States]:
         """The states of each sequence, in order. New ones join the cache if `keep`."""
         with self._lock:
-            cached = {s: _read(self.path(s, depths), len(s)) for s in sequences}
+            cached = {s: _read(self.path(s), len(s)) for s in sequences}
             found = {s: states for s, states in cached.items() if states is not None}
             missing = sorted(cached.keys() - found.keys(), key=lambda s: (len(s), s))
-            pieces = self._run((s[cut] for s in missing for cut, _ in _windows(len(s))), depths)
+            pieces = self._run((s[cut] for s in missing for cut, _ in _windows(len(s))))
             for sequence in missing:
                 parts = [next(pieces)[used] for _, used in _windows(len(sequence))]
                 found[sequence] = np.concatenate(parts)
                 if keep:
-                    _keep(self.path(sequence, depths), found[sequence])
+                    _keep(self.path(sequence), found[sequence])
         return [found[sequence] for sequence in sequences]
 
     def embed_parts(self, parts: Sequence[tuple[str, int, int]]) -> States:
@@ -85,9 +81,9 @@ class Embedder:
                 _keep(self.path(key), rows)
         return rows
 
-    def _run(self, pieces: Iterable[str], depths: Sequence[int] = LAST) -> Iterator[States]:
+    def _run(self, pieces: Iterable[str]) -> Iterator[States]:
         for batch in batches(pieces, len, self.batch_residues):
-            for states in self.model.states(batch, depths):
+            for states in self.model.states(batch):
                 yield states.half().cpu().numpy()
 
 

@@ -5,7 +5,6 @@ Sequences are laid end to end instead of padded, so no product is spent on paddi
 
 import itertools
 import json
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,7 +18,6 @@ from dihedb.deep.checkpoints import checkpoint_folder
 from dihedb.deep.hardware import best_device, has_fast_bfloat16
 from dihedb.deep.linear import Int8Linear, Linear, Precision
 from dihedb.errors import DihedbError
-from dihedb.models.residue_network import LAST
 from dihedb.sequences.alphabet import AMINO_ACIDS
 
 CONTEXT = 1022  # residues in the longest crop of pretraining
@@ -119,12 +117,7 @@ class Esm:
         return functional.layer_norm(x, (self.width,), *parameters, self._epsilon)
 
     @torch.no_grad()
-    def _run(
-        self,
-        sequences: Sequence[str],
-        depths: Sequence[int] = LAST,
-        maps: list[Tensor] | None = None,
-    ) -> list[Tensor]:
+    def _run(self, sequences: Sequence[str], maps: list[Tensor] | None = None) -> list[Tensor]:
         start, end, unknown = (self._tokens[token] for token in ("<cls>", "<eos>", "X"))
         tokens = [[start, *(self._tokens.get(aa, unknown) for aa in s), end] for s in sequences]
         lengths = [len(row) for row in tokens]
@@ -135,12 +128,10 @@ class Esm:
         rates = ROTARY_BASE ** (-torch.arange(half, device=self.device) / half)
         turns = positions[:, None, None, None] * rates
         rotation = torch.polar(torch.ones_like(turns), turns)
-        wanted, read = [math.ceil(self.depth * depth / 100) for depth in depths], {}
 
         x = self._embedding[list(itertools.chain(*tokens))] * UNMASKED_SHARE
         attended = torch.empty_like(x, dtype=self.dtype)
-        for number, layer in enumerate(self._layers[: max(wanted)], 1):
-            first_norm, project, merge, second_norm, widen, narrow = layer
+        for first_norm, project, merge, second_norm, widen, narrow in self._layers:
             qkv = project(self._norm(x, first_norm)).float().view(len(x), 3, self.heads, -1)
             torch.view_as_complex(torch.unflatten(qkv[:, :2], -1, (half, 2))).mul_(rotation)
             parts, outs = torch.split(qkv, sizes), torch.split(attended, sizes)
@@ -149,10 +140,7 @@ class Esm:
                 out.view(*run, self.heads, -1).copy_(mixed.transpose(1, 2))
             x += merge(attended)
             x += narrow(widen(self._norm(x, second_norm), gelu=True))
-            if number in wanted:
-                read[number] = self._norm(x, self._last_norm)
-        together = torch.cat([read[number] for number in wanted], 1)
-        return [states[1:-1] for states in torch.split(together, lengths)]
+        return [states[1:-1] for states in torch.split(self._norm(x, self._last_norm), lengths)]
 
     def _attend(self, qkv: Tensor, maps: list[Tensor] | None) -> Tensor:
         q, k, v = qkv.to(self.dtype, memory_format=torch.contiguous_format)
@@ -165,17 +153,14 @@ class Esm:
             maps.append(weights[0, :, 1:-1, 1:-1].float())
         return torch.matmul(weights, v)
 
-    def states(self, sequences: Sequence[str], depths: Sequence[int] = LAST) -> list[Tensor]:
-        """The hidden states, (residues, width × depths), of each sequence of one batch.
-
-        A depth is a percentage of the layers, so that it suits a model of any size.
-        """
-        return self._run(sequences, depths)
+    def states(self, sequences: Sequence[str]) -> list[Tensor]:
+        """The last hidden state, (residues, width), of each sequence of one batch."""
+        return self._run(sequences)
 
     def states_and_attention(self, sequence: str) -> tuple[Tensor, Tensor]:
         """The last hidden state, and all attention maps as (depth × heads, residues, residues)."""
         maps: list[Tensor] = []
-        (states,) = self._run([sequence], maps=maps)
+        (states,) = self._run([sequence], maps)
         return states, torch.cat(maps)
 
     def contacts(self, attention: Tensor) -> Tensor:

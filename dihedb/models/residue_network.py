@@ -21,7 +21,6 @@ from dihedb.sequences.alphabet import UNKNOWN, encode
 from dihedb.sequences.batches import batches
 
 ONE_HOT = np.eye(UNKNOWN + 1, dtype=np.float32)
-LAST = (100,)
 EPSILON = 1e-5
 CACHED_ROWS = 768  # about as many as keep a block's arrays in a core's own cache
 
@@ -62,7 +61,6 @@ class ResidueNetwork:
     arrays: Arrays
     backbone: str | None = None
     seen: Sequence[str] = ()  # entry_chain; arrays["sketches"] has a row for each
-    depths: Sequence[int] = LAST  # of the language model's layers that are read, in percent
 
     @cached_property
     def decoder(self) -> Decoder:
@@ -117,7 +115,6 @@ class ResidueNetwork:
 
     def to_bytes(self) -> bytes:
         about = {"shape": asdict(self.shape), "backbone": self.backbone, "seen": list(self.seen)}
-        about["depths"] = list(self.depths)
         arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
         text = np.frombuffer(json.dumps(about).encode(), np.uint8)
         return safetensors.numpy.save(arrays | {"about": text})
@@ -127,7 +124,7 @@ class ResidueNetwork:
         try:
             arrays = safetensors.numpy.load(blob)
             about = json.loads(arrays.pop("about").tobytes())
-            network = cls(Shape(**about.pop("shape")), arrays, **about)
+            network = cls(Shape(**about["shape"]), arrays, about["backbone"], about["seen"])
             for key, wanted in network._expected_shapes().items():
                 if arrays[key].shape != wanted or not np.isfinite(arrays[key]).all():
                     raise ValueError(key)

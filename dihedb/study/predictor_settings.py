@@ -30,7 +30,6 @@ SEQUENCE = {
 ESM = {
     "backbone": LARGE_BACKBONE,
     "precision": "auto",
-    "depths": (100,),
     "cached_only": False,  # leave out the chains that are not embedded yet
     "fraction": 1.0,
     "width": 256,
@@ -83,7 +82,7 @@ RANGES = {
 
 def require_deep(what: str) -> None:
     if not all(map(importlib.util.find_spec, ("torch", "huggingface_hub"))):
-        raise DihedbError(f"{what} needs PyTorch: install the `deep` extra, as dihedb[deep].")
+        raise DihedbError(f"{what} needs PyTorch: install dihedb with its `deep` extra.")
 
 
 def check(settings: Mapping[str, Any]) -> None:
@@ -91,8 +90,6 @@ def check(settings: Mapping[str, Any]) -> None:
     for name, (least, most) in RANGES.items():
         if name in settings and not least <= settings[name] <= most:
             raise DihedbError(f"{name} cannot be {settings[name]!r}. Use {least} to {most:,}.")
-    if not all(1 <= depth <= 100 for depth in settings.get("depths", ())):
-        raise DihedbError("depths are percentages of the layers, from 1 to 100, as in 100/75.")
     check_precision(settings["precision"])
 
 

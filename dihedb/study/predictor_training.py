@@ -18,7 +18,7 @@ from dihedb.deep.residue_training import Examples, Schedule, fit
 from dihedb.errors import DihedbError
 from dihedb.geometry.circular import Floats, distance
 from dihedb.models.calibration import error_knots
-from dihedb.models.residue_network import LAST, ONE_HOT, ResidueNetwork, Shape, one_hot
+from dihedb.models.residue_network import ONE_HOT, ResidueNetwork, Shape, one_hot
 from dihedb.models.residue_outputs import TORSIONS
 from dihedb.models.training import Stopped
 from dihedb.sequences.batches import batches
@@ -33,7 +33,7 @@ SEQUENCE_RADIUS = 8
 CHAINS_PER_NOTE = 500
 PRETRAINING_STEPS = 500  # an epoch, until a step takes the most residues:
 PRETRAINING_BATCH = 65_536
-PRETRAINING_RATE_AND_DECAY = 0.004, 0.05
+PRETRAINING = {"learning_rate": 0.004, "weight_decay": 0.05, "dropout": 0.1, "input_dropout": 0.1}
 CRYSTAL = 2.5  # Å. A worse or unknown resolution adds the experiment's own error to a model's.
 
 STRETCH = 4  # neighbours that are sampled together, and that share a wide window
@@ -68,10 +68,10 @@ def train_sequence(job: Job, residues: pl.DataFrame) -> Run:
 
 
 def _pretrain(job: Job, chains: Sequence[Chain], random: np.random.Generator) -> ResidueNetwork:
-    """On sequences that another predictor has labelled. There are too many to need dropout."""
+    """On sequences that another predictor has labelled."""
     train, residues = unlabelled_examples(job, [c.sequence for c in chains if c.split != "train"])
     batch = int(np.clip(residues // PRETRAINING_STEPS, job.settings["batch"], PRETRAINING_BATCH))
-    schedule = Schedule(job.settings["unlabelled_epochs"], *PRETRAINING_RATE_AND_DECAY, 0, 0, batch)
+    schedule = Schedule(job.settings["unlabelled_epochs"], batch=batch, **PRETRAINING)
     validation = [
         partial(Example, one_hot(c.sequence), c.targets) for c in chains if c.split == "validation"
     ]
@@ -81,14 +81,13 @@ def _pretrain(job: Job, chains: Sequence[Chain], random: np.random.Generator) ->
 
 def train_esm(job: Job, residues: pl.DataFrame) -> Run:
     chains, backbone = _chains(job, residues), job.settings["backbone"]
-    depths = job.settings["depths"]
     if job.settings["cached_only"]:
         cache = shared_embedder(backbone, job.settings["precision"])
-        chains = [chain for chain in chains if cache.path(chain.sequence, depths).exists()]
+        chains = [chain for chain in chains if cache.path(chain.sequence).exists()]
         _require_splits(chains, "Embed more of them, or leave out cached_only")
-    embedder = _embed(job, backbone, chains, depths)
+    embedder = _embed(job, backbone, chains)
     random = np.random.default_rng(job.seed)
-    return _train(job, chains, lambda c: embedder.embed([c.sequence], depths=depths)[0], random)
+    return _train(job, chains, lambda c: embedder.embed([c.sequence])[0], random)
 
 
 def train_window(job: Job, residues: pl.DataFrame) -> Run:
@@ -138,11 +137,11 @@ def _require_splits(chains: Sequence[Chain], way_out: str) -> None:
         raise DihedbError(f"no {min(missing)} chains are left. {way_out}.")
 
 
-def _embed(job: Job, name: str, chains: Sequence[Chain], depths: Sequence[int] = LAST) -> Embedder:
+def _embed(job: Job, name: str, chains: Sequence[Chain]) -> Embedder:
     """Fill the cache. What is done stays done if the run is stopped."""
     embedder = shared_embedder(name, job.settings["precision"])
     missing = sorted(
-        {c.sequence for c in chains if not embedder.path(c.sequence, depths).exists()}, key=len
+        {c.sequence for c in chains if not embedder.path(c.sequence).exists()}, key=len
     )
     done = 0
     for batch in batches(missing, len, embedder.batch_residues):
@@ -150,7 +149,7 @@ def _embed(job: Job, name: str, chains: Sequence[Chain], depths: Sequence[int] =
             raise Stopped
         if -done % CHAINS_PER_NOTE < len(batch):
             logging.getLogger(__name__).info("Embedding: %d of %d chains", done, len(missing))
-        embedder.embed(batch, depths=depths)
+        embedder.embed(batch)
         done += len(batch)
     return embedder
 
@@ -211,7 +210,6 @@ def _train(
         arrays={**network.arrays, **extra},
         backbone=backbone,
         seen=[c.name for c in seen],
-        depths=settings.get("depths", LAST),
     )
     columns = [column_frame(network.decoder.columns(part)) for part in validated + outputs(test)]
     keys = pl.concat(chain.residues for chain in [*validation, *test])

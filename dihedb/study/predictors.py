@@ -57,7 +57,7 @@ class NetworkPredictor:
 
         with limited_threads(self.threads):
             embedder = shared_embedder(self.backbone, self.precision)
-            return embedder.embed(sequences, self.keep_embeddings, self.network.depths)
+            return embedder.embed(sequences, self.keep_embeddings)
 
 
 @dataclass(frozen=True)

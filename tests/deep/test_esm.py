@@ -54,11 +54,6 @@ def test_states_contacts_and_profile_agree_with_transformers(folder, exact):
         contacts = theirs.predict_contacts(tokens, torch.ones_like(tokens))[0]
         profile = theirs.lm_head(states)[:, [vocabulary.index(aa) for aa in AMINO_ACIDS]].softmax(1)
     in_a_batch = exact.states([CRAMBIN, PROTEIN_G, PROTEIN_G[::-1]])[1].cpu()
-    with torch.no_grad():
-        halfway = theirs.esm(tokens, output_hidden_states=True).hidden_states[3]
-        halfway = theirs.esm.encoder.emb_layer_norm_after(halfway)[0, 1:-1]
-    both = exact.states([CRAMBIN, PROTEIN_G], (100, 50))[1].cpu()
-    assert relative_error(both, torch.cat([states, halfway], 1)) < 1e-3
     attention = exact.states_and_attention(PROTEIN_G)[1]
     assert relative_error(in_a_batch, states) < 1e-3
     assert torch.allclose(exact.contacts(attention).cpu(), contacts, atol=2e-3)
@@ -97,7 +92,6 @@ def test_the_cache_spares_the_model_and_a_damaged_file_is_made_again(folder, mon
     embedder.embed([PROTEIN_G], keep=False)
     assert not embedder.path(PROTEIN_G).exists()
     (first,) = embedder.embed([CRAMBIN])
-    assert embedder.embed([CRAMBIN], depths=(100, 50))[0].shape[1] == 2 * first.shape[1]
     embedder.path(CRAMBIN).write_bytes(embedder.path(CRAMBIN).read_bytes()[:200])
     assert np.array_equal(embedder.embed([CRAMBIN])[0], first)
     monkeypatch.setattr(embeddings, "Esm", None)

@@ -35,7 +35,6 @@ def small(db, tmp_path, monkeypatch):
 @pytest.mark.parametrize("arm", ["sequence", "esm"])
 def test_a_retrained_predictor_repeats_its_stored_predictions(small, arm):
     settings = QUICK | {"teacher" if arm == "sequence" else "backbone": TINY}
-    settings |= {"depths": "100/50"} if arm == "esm" else {}
     small.train(arm, dataset="small", seeds=1, settings=settings, jobs=1)
     stored = small.sql(
         "select run_id, id, position, predicted, expected_error from predictions "

@@ -14,7 +14,6 @@ import numpy as np
 from psicov import psicov_targets
 
 import dihedb
-from dihedb.deep.distogram.ensemble import Ensemble
 from dihedb.deep.distogram.examples import Example
 from dihedb.deep.distogram.training import train_ensemble
 from dihedb.geometry.scores import beta_atoms
@@ -22,23 +21,21 @@ from dihedb.sequences.msa import read_alignment
 from dihedb.study import distogram_training as training
 from dihedb.study.datasets import resolve_dataset
 
-SETTINGS = {"members": 1, "precision": "int8", "blocks": 8, "batch": 3}
-# The number of the dataset's training chains, and the settings, of each stage.
-STAGES = (
-    (340, {"steps": 2000}),
-    (500, {"steps": 700, "learning_rate": 0.002, "state_dropout": 0.55, "seed": 12}),
-)
+SETTINGS = {"members": 2, "width": 96, "blocks": 16, "batch": 8, "steps": 6000}
+SETTINGS |= {"dropout": 0.1, "state_dropout": 0.5, "weight_decay": 0.2}
+LENGTHS = (50, 350)
+LIMITS = {"train": 10_000, "validation": training.VALIDATION_CHAINS}
 
 
-def bundle_examples(db, dataset, folder, chains, settings):
+def bundle_examples(db, dataset, folder, settings):
     dataset_id = resolve_dataset(db, dataset)
     examples = {
-        split: training.dataset_examples(db, dataset_id, split, training.LENGTHS, count, settings)
-        for split, count in (("train", chains), ("validation", training.VALIDATION_CHAINS))
+        split: training.dataset_examples(db, dataset_id, split, LENGTHS, limit, settings)
+        for split, limit in LIMITS.items()
     }
     seen = [example.id for some in examples.values() for example in some]
     for target in psicov_targets(folder, db, dataset_id, seen):
-        if target.split in examples and len(target.sequence) <= training.LENGTHS[1]:
+        if target.split in examples:
             betas = beta_atoms(target.atoms, target.sequence)
             unknown = np.full((len(betas), 5), np.nan, np.float32)
             example = Example(*target[:2], betas, training.USUAL_RESOLUTION, unknown, settings)
@@ -50,11 +47,6 @@ def bundle_examples(db, dataset, folder, chains, settings):
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     database, dataset, folder, output = sys.argv[1:]
-    db, start = dihedb.open(database), None
-    for stage, (chains, changes) in enumerate(STAGES, 1):
-        path = Path(output if stage == len(STAGES) else f"{output}.stage{stage}")
-        if not path.exists():
-            settings = training.network_settings(SETTINGS | changes)
-            examples = bundle_examples(db, dataset, Path(folder), chains, settings)
-            train_ensemble(path, settings, examples["train"], examples["validation"], start=start)
-        start = Ensemble.load(path)
+    settings = training.network_settings(SETTINGS)
+    examples = bundle_examples(dihedb.open(database), dataset, Path(folder), settings)
+    train_ensemble(Path(output), settings, examples["train"], examples["validation"])
