@@ -6,16 +6,14 @@ from pathlib import Path
 import polars as pl
 
 from dihedb.errors import DihedbError
-from dihedb.models.residue_network import ResidueNetwork
 from dihedb.parallel import Progress, no_progress
 from dihedb.sequences.fasta import Record
-from dihedb.sequences.sketches import SketchIndex
 from dihedb.store.store import Store
 from dihedb.study.datasets import resolve_dataset
+from dihedb.study.leaks import leaked_chains
 from dihedb.study.predicted_tables import examples
 from dihedb.study.predicting import predict_frames
-from dihedb.study.predictors import BUNDLED, NetworkPredictor, Predictor, prediction_rows
-from dihedb.study.relatives import related
+from dihedb.study.predictors import BUNDLED, Predictor, prediction_rows
 from dihedb.study.runs import Run, save_run
 
 log = logging.getLogger(__name__)
@@ -68,45 +66,3 @@ def _arm(model: str) -> str:
     if model in BUNDLED:
         return f"bundled-{model}"
     return f"model-{Path(model).stem if model.endswith('.safetensors') else model}"
-
-
-def leaked_chains(
-    store: Store,
-    predictor: Predictor,
-    records: list[Record],
-    jobs: int | None = None,
-    on_progress: Progress = no_progress,
-) -> list[str]:
-    """Ids of the records that the predictor trained or was validated on, or their relatives."""
-    close: set[str] = set()
-    if isinstance(predictor, NetworkPredictor):
-        seen = _seen_sequences(store, predictor.network)
-        index, names = (
-            SketchIndex(predictor.network.arrays["sketches"]),
-            set(predictor.network.seen),
-        )
-        close = {r.id for r in records if r.id in names or index.match(r.sequence) is not None}
-    else:
-        seen = store.sql(
-            "select sequence from dataset_members where dataset_id = ? and split <> 'test'",
-            [predictor.runs[0].dataset_id],
-        )["sequence"].to_list()
-    if seen:
-        relatives = related([r.sequence for r in records], seen, store, jobs, on_progress)
-        close |= {r.id for r, relative in zip(records, relatives, strict=True) if relative}
-    return sorted(close)
-
-
-def _seen_sequences(store: Store, network: ResidueNetwork) -> list[str]:
-    found = store.sql(
-        "with known as (select entry_id, chain_id, sequence from chains "
-        "union select entry_id, chain_id, sequence from dataset_members) "
-        "select id, sequence from known join seen on id = entry_id || '_' || chain_id order by all",
-        seen=pl.DataFrame({"id": network.seen}, {"id": pl.String}),
-    )
-    if absent := len(network.seen) - found["id"].n_unique():
-        log.info(
-            f"{absent:,} of the {len(network.seen):,} chains that the model saw are not in this "
-            "database, so only their close relatives can be flagged, not remote ones."
-        )
-    return found["sequence"].to_list()

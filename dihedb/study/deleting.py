@@ -9,7 +9,13 @@ from dihedb.store.store import Store
 from dihedb.study.datasets import find_dataset
 from dihedb.study.runs import RUN_TABLES
 
-DATASET_TABLES = ("datasets", "dataset_members", "dataset_residues", "constants")
+DATASET_TABLES = (
+    "datasets",
+    "dataset_members",
+    "dataset_residues",
+    "constants",
+    "unfinished_folds",
+)
 
 log = logging.getLogger(__name__)
 

@@ -13,6 +13,7 @@ from dihedb.folding.distogram import Floats
 from dihedb.folding.reference import ReferenceState, learn_reference
 from dihedb.geometry.scores import beta_distances
 from dihedb.parallel import Progress, no_progress
+from dihedb.sequences.fasta import Record
 from dihedb.store.store import Store
 from dihedb.study.datasets import resolve_dataset
 
@@ -45,6 +46,10 @@ class Target(NamedTuple):
     @property
     def id(self) -> str:
         return f"{self.entry_id}_{self.chain_id}"
+
+    @property
+    def record(self) -> Record:
+        return Record(self.id, self.sequence)
 
     @property
     def distances(self) -> Floats:

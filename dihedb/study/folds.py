@@ -69,7 +69,7 @@ def fold(
     without: Iterable[str] = (),
     merge_bins: int = 1,
     reference_from: str | None = None,
-    db: Store | None = None,
+    db: Store | str | Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     on_progress: Progress = no_progress,
@@ -138,16 +138,17 @@ def chains_and_workers(
 
 
 def reference_for(
-    store: Store | None, dataset: str | None, jobs: int | None, on_progress: Progress
+    db: Store | str | Path | None, dataset: str | None, jobs: int | None, on_progress: Progress
 ) -> ReferenceState:
     """Learned from a dataset's training chains, or the bundled one if none is named."""
     if dataset is None:
         return bundled_reference()
-    if store is None:
+    if db is None:
         raise DihedbError("a reference state is learned from a database: pass db=dihedb.open().")
+    from dihedb.store.store import Store
     from dihedb.study.fold_inputs import reference_state
 
-    return reference_state(store, dataset, jobs, on_progress)
+    return reference_state(Store(db), dataset, jobs, on_progress)
 
 
 def distogram_for(

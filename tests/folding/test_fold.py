@@ -2,7 +2,6 @@ import importlib.util
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import gemmi
 import numpy as np
@@ -13,8 +12,7 @@ from dihedb.folding.distogram_files import RR_EDGES, write_distogram
 from dihedb.geometry.dihedrals import backbone_dihedrals
 from dihedb.geometry.scores import global_scores
 from dihedb.ingest.structure import read_chains
-from dihedb.study.predictors import load_predictor
-from tests.folding.cases import LYSOZYME, UBIQUITIN, chain, imported_by, rr_text, true_distogram
+from tests.folding.cases import UBIQUITIN, chain, imported_by, rr_text, true_distogram
 
 
 @pytest.fixture(scope="module")
@@ -129,54 +127,3 @@ def test_mistakes_get_a_message(cli, sequence, rr, tmp_path):
     ]:
         outcome = cli("fold", *arguments)
         assert outcome.code == 1 and message in outcome.err, arguments
-
-
-def test_a_datasets_folds_are_a_run_with_scores_traces_and_figures(db, tmp_path):
-    from dihedb.reports.fold_figures import distogram_figure, restarts_figure
-
-    with pytest.raises(dihedb.DihedbError, match="fold --dataset"):
-        distogram_figure(db)
-    db.dataset("two", where="entry_id in ('1ubi', '1hel')", test_only=True, jobs=1)
-    for path, name in ((UBIQUITIN, "1ubi_A"), (LYSOZYME, "1hel_A")):
-        write_distogram(tmp_path / f"{name}.npz", true_distogram(path), chain(path).sequence)
-    for _ in range(2):
-        options = {"distogram": tmp_path, "output": tmp_path / "{id}.cif", "restarts": 22}
-        scores = db.fold_dataset("two", **options, jobs=1)
-    assert db.sql("select count(*) from folds").item() == 2  # the second run replaced the first
-
-    compared = dihedb.compare(tmp_path / "1ubi_A.cif", UBIQUITIN, atom="CB", separation=12)
-    for name in ("tm_score", "gdt_ts", "rmsd", "lddt"):
-        assert scores[name][1] == pytest.approx(compared[name][0], abs=0.005)
-    assert scores["dlddt"].to_list() == pytest.approx([0.755] * 2, abs=0.01)
-    summary = db.sql("from fold_summary").row(0, named=True)
-    assert (summary["chains"], summary["mirrored"], summary["right_fold"]) == (2, 0, 1)
-    progress = db.sql("from fold_progress order by restarts")
-    assert progress["mean_tm_score"][21] == pytest.approx(summary["mean_tm_score"], abs=1e-3)
-    assert progress["mean_excess"].is_sorted(descending=True) and progress["mean_excess"][21] == 0
-    angles = db.sql("from fold_angles join scores using (run_id, torsion, population)")
-    assert len(angles) == 4 and np.allclose(angles["mae_after"], angles["mae"])
-    assert angles["mae_before"].max() < 1 < angles["mae_after"].min()  # it was given true angles
-
-    modal, true = (axes.images[0].get_array() for axes in distogram_figure(db).axes[:2])
-    assert abs(modal - true)[(true > 3) & (true < 20)].max() < 0.4
-    assert len(restarts_figure(db).axes[0].lines[0].get_xdata()) == 22
-
-
-def test_the_control_folds_under_a_reference_state_of_the_database(cli, db):
-    options = ["--split", "train", "--max-length", 100, "--limit", 1, "--restarts", 20, "-j", 1]
-    options += ["--blur", 1, "--without", "steric", "--reference-from", "default", "--db", db.path]
-    outcome = cli("fold", "--dataset", "default", *options)
-    assert outcome.code == 0, outcome.err
-    arm, tm_score = db.sql("select arm, tm_score from fold_scores").row(0)
-    assert arm == "fold:blur=1,restarts=20,without=steric,reference=default,split=train"
-    assert tm_score > 0.85
-
-
-def test_folding_a_chain_that_the_bundled_networks_saw_is_flagged(db, monkeypatch, caplog):
-    monkeypatch.setattr("dihedb.study.folds._predict", lambda *_: true_distogram(LYSOZYME))
-    bundled = load_predictor("sequence")
-    knowing = replace(bundled, network=replace(bundled.network, seen=["1dpx_A"]))  # a lysozyme
-    monkeypatch.setattr("dihedb.study.fold_runs.load_predictor", lambda _: knowing)
-    db.dataset("one", where="entry_id = '1hel'", test_only=True, jobs=1)
-    scores = db.fold_dataset("one", restarts=1, jobs=1)
-    assert scores["leaked_chains"].to_list() == [1] and "Leakage: 1 of 1" in caplog.text

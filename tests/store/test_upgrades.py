@@ -18,7 +18,7 @@ RELEASED = {int(path.name.partition(".")[0]): path for path in FILES}
 
 # Each migration since the last release, and what it does about the rows of an existing database.
 # A release empties this, and adds its own file.
-UNRELEASED = {}
+UNRELEASED = {"006_unfinished_folds": "a new table, which starts empty"}
 
 # Views whose rows differ from the last release's on purpose, and why.
 CHANGED_VIEWS = {}
