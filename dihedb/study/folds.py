@@ -25,6 +25,7 @@ from dihedb.geometry.scores import beta_distances
 from dihedb.parallel import Progress, Workers, no_progress
 from dihedb.sequences.fasta import Record, clean_sequence, read_fasta
 from dihedb.study.predictor_settings import require_deep
+from dihedb.study.predictors import NetworkPredictor, load_predictor
 
 if TYPE_CHECKING:
     from dihedb.store.store import Store
@@ -174,9 +175,10 @@ def with_torsions(distogram: Distogram, sequence: str) -> Distogram:
     """Those of the `sequence` predictor, if the distogram has none."""
     if distogram.torsions is not None:
         return distogram
-    from dihedb.study.predicting import distributions
-
-    return replace(distogram, torsions=distributions(sequence).astype(np.float32))
+    predictor = load_predictor("sequence")
+    outputs = predictor([sequence]).outputs
+    assert isinstance(predictor, NetworkPredictor) and outputs is not None
+    return replace(distogram, torsions=predictor.network.decoder.joint(outputs).astype(np.float32))
 
 
 def fold_one(

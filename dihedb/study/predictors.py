@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import polars as pl
-
 from dihedb.errors import DihedbError
 from dihedb.geometry.circular import Floats
 from dihedb.locations import DATA
@@ -18,6 +16,8 @@ from dihedb.models.residue_outputs import EIGHT_STATES, THREE_STATES, TORSIONS
 from dihedb.study.predictor_settings import check_precision, require_deep
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from dihedb.store.store import Store
     from dihedb.study.runs import Run
 
@@ -131,6 +131,8 @@ def _read(path: Path) -> ResidueNetwork:
 
 def column_frame(columns: dict[str, Any]) -> pl.DataFrame:
     """A predictor's columns with classes as letters."""
+    import polars as pl
+
     letters = {"ss": THREE_STATES, "dssp": EIGHT_STATES}
     return pl.DataFrame(
         {
@@ -142,6 +144,8 @@ def column_frame(columns: dict[str, Any]) -> pl.DataFrame:
 
 def prediction_rows(residues: pl.DataFrame) -> pl.DataFrame:
     """From a row a residue, with entry_id, chain_id and position, to what a Run holds."""
+    import polars as pl
+
     kinds = [{"torsion": t, "predicted": t, "expected_error": f"{t}_error"} for t in TORSIONS]
     kinds.append({"torsion": "class", "predicted_label": "ss"})
     return pl.concat(

@@ -94,9 +94,8 @@ def test_an_rr_file_folds_without_pytorch(sequence, rr, tmp_path):
     assert dihedb.compare(tmp_path / "model.pdb", UBIQUITIN)["tm_score"][0] > 0.9, printed.stderr
 
 
-def test_a_small_fold_imports_nothing_that_it_does_not_use(sequence, tmp_path):
-    write_distogram(tmp_path / "x.npz", true_distogram(UBIQUITIN), sequence)
-    imported = imported_by("fold", sequence, "--distogram", tmp_path / "x.npz", "--restarts", "1")
+def test_a_small_fold_imports_nothing_that_it_does_not_use(sequence, rr):
+    imported = imported_by("fold", sequence, "--distogram", rr, "--restarts", "1")
     assert not {"duckdb", "polars", "scipy.interpolate", "scipy.linalg", "torch"} & imported
 
 
