@@ -12,10 +12,12 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from dihedb.errors import DihedbError
 from dihedb.geometry.circular import Floats
+from dihedb.models.dilated import Signal, filters_at_points
 from dihedb.models.residue_outputs import COMPONENTS, OUTPUTS, Arrays, Decoder
 from dihedb.sequences.alphabet import UNKNOWN, encode
 from dihedb.sequences.batches import batches
@@ -72,9 +74,11 @@ class ResidueNetwork:
 
     @cached_property
     def _weights(self) -> dict[str, Floats]:
+        wide = {f"gather{block}" for block, step in enumerate(self.shape.dilations) if step}
+        stored = {name: self.arrays[f"{name}.weight"] for name in self.shape.layers()}
         return {
-            name: np.ascontiguousarray(self.arrays[f"{name}.weight"].T, np.float32)
-            for name in self.shape.layers()
+            name: filters_at_points(weight) if name in wide else weight.T.astype("f4", order="C")
+            for name, weight in stored.items()
         }
 
     def _linear(self, name: str, x: Floats, out: Floats | None = None) -> Floats:
@@ -94,20 +98,27 @@ class ResidueNetwork:
         present = np.repeat(np.resize([True, False], 2 * len(chains)), _runs(lengths, gap))[:rows]
         empty = np.flatnonzero(~present)
 
-        inputs = np.zeros((rows + 2 * gap, shape.features), np.float32)
-        for start, chain in zip(starts + gap, chains, strict=True):
+        inputs = np.zeros((rows + 2 * shape.radius, shape.features), np.float32)
+        windows = sliding_window_view(inputs, (2 * shape.radius + 1, shape.features))
+        for start, chain in zip(starts + shape.radius, chains, strict=True):
             standard = (chain - self.arrays["centre"]) * self.arrays["scale"]
             inputs[start : start + len(chain)] = standard
-        padded = np.zeros((rows + 2 * gap, shape.width), np.float32)
-        x = self._linear("stem", _taps(inputs, gap, shape.radius, 1), padded[gap : gap + rows])
-        hidden, update = np.empty_like(x), np.empty_like(x)
+        signal = Signal(rows, shape.width, gap)
+        x = self._linear("stem", np.ascontiguousarray(windows).reshape(rows, -1), signal.rows)
+        update = np.empty_like(x)
         for block, dilation in enumerate(shape.dilations):
             x[empty] = 0
             if block in shape.pooled:
                 means = np.add.reduceat(x, starts) / lengths[:, None].astype(np.float32)
                 x += np.repeat(self._linear(f"pool{block}", means), lengths + gap, axis=0)[:rows]
                 x[empty] = 0
-            self._linear(f"gather{block}", _taps(padded, gap, min(dilation, 1), dilation), hidden)
+            name = f"gather{block}"
+            if dilation:
+                hidden = signal.convolved(
+                    self._weights[name], self.arrays[f"{name}.bias"], dilation
+                )
+            else:
+                hidden = self._linear(name, x)
             x += self._linear(f"mix{block}", np.maximum(hidden, 0, out=hidden), update)
         x = x[present]
         x /= np.sqrt(np.einsum("rc,rc->r", x, x) / shape.width + EPSILON)[:, None]
@@ -145,14 +156,3 @@ class ResidueNetwork:
 
 def _runs(lengths: NDArray[Any], gap: int) -> NDArray[Any]:
     return np.column_stack([lengths, np.full_like(lengths, gap)]).ravel()
-
-
-def _taps(padded: Floats, gap: int, radius: int, dilation: int) -> Floats:
-    """Each row beside its neighbours, so that a convolution is one matrix product."""
-    rows, (step, item) = len(padded) - 2 * gap, padded.strides
-    windows = np.lib.stride_tricks.as_strided(
-        padded[gap - radius * dilation :],
-        (rows, 2 * radius + 1, padded.shape[1]),
-        (step, step * dilation, item),
-    )
-    return np.ascontiguousarray(windows).reshape(rows, -1)

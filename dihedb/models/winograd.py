@@ -1,4 +1,4 @@
-"""Convolutions of width 5 as eight matrix products, by Winograd's F(4, 5) (Lavin and Gray 2016).
+"""Convolutions of width 5 as eight matrix products, by Winograd's F(4, 5).
 
 Four outputs take 8 multiplications a channel pair instead of 20. Signals are (4·tiles + 4,
 channels): the outputs' positions and two more at each end.
@@ -8,24 +8,15 @@ import numpy as np
 
 from dihedb.accelerate import kernel
 from dihedb.models.code import Floats
+from dihedb.models.winograd_matrices import TILE, transforms
 from dihedb.simd.floats import dot, load, load_numbers, load_run, store
 from dihedb.simd.intrinsics import LANES
 
 WIDTH = 5
-TILE = 4
 POINTS = TILE + WIDTH - 1
 MARGIN = WIDTH // 2
 
-
-def _powers(terms: int) -> np.ndarray:
-    """Evaluates a polynomial at the points that lose least to rounding; the last is infinity."""
-    finite = np.vander([0, 1, -1, 2, -2, 0.5, -0.5], terms, increasing=True)
-    return np.vstack([finite, np.eye(terms)[-1]])
-
-
-FILTER_TO_POINTS = _powers(WIDTH).astype("f4")
-_TO_POINTS = np.linalg.inv(_powers(POINTS)).T.astype("f4", order="C")
-_FROM_POINTS = _powers(TILE).T.astype("f4", order="C")
+FILTER_TO_POINTS, _TO_POINTS, _FROM_POINTS = transforms(WIDTH)
 _TO_POINTS_BACK, _FROM_POINTS_BACK = _TO_POINTS.T.copy(), _FROM_POINTS.T.copy()
 _RUNS = {length: tuple(range(length)) for length in (TILE, POINTS)}
 
