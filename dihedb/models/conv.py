@@ -18,11 +18,11 @@ from dihedb.models.winograd import (
     FILTER_TO_POINTS,
     MARGIN,
     POINTS,
-    TILE,
     WIDTH,
     convolve,
     convolve_backward,
 )
+from dihedb.models.winograd_matrices import TILE
 from dihedb.sequences.alphabet import BEYOND, TYPES
 from dihedb.simd.floats import aligned, load, maximum, store, where_positive
 from dihedb.simd.intrinsics import LANES

@@ -65,11 +65,11 @@ def _ensemble(about: str, *members: str, across_seeds: bool = False) -> Arm:
     )
 
 
-def _deep(about: str, kind: str, settings: Mapping[str, Any], part: str | None = None) -> Arm:
+def _deep(about: str, trainer: str, settings: Mapping[str, Any], part: str | None = None) -> Arm:
     """An arm that PyTorch trains. It predicts both angles and the class, for coil too."""
     return Arm(
         about=about,
-        trainer=f"dihedb.study.predictor_training:train_{kind}",
+        trainer=f"dihedb.study.{trainer}",
         check="dihedb.study.predictor_settings:check",
         settings=settings,
         defining=tuple(name for name in ("backbone", "radius") if name in settings),
@@ -151,12 +151,19 @@ ARMS: dict[str, Arm] = {
     "ensemble": _ensemble("base, averaged over seeds", "base", across_seeds=True),
     "conv-ensemble": _ensemble("conv, averaged over seeds", "conv", across_seeds=True),
     "base-conv-ensemble": _ensemble("base and conv of one seed, averaged", "base", "conv"),
-    "sequence": _deep("A deep network on sequence alone", "sequence", deep.SEQUENCE),
-    "esm": _deep("A head on frozen ESM-2 650M", "esm", deep.ESM),
-    "esm-small": _deep("A head on frozen ESM-2 35M", "esm", deep.ESM_SMALL),
+    "sequence": _deep(
+        "A deep network on sequence alone", "predictor_training:train_sequence", deep.SEQUENCE
+    ),
+    "esm": _deep("A head on frozen ESM-2 650M", "predictor_training:train_esm", deep.ESM),
+    "esm-small": _deep(
+        "A head on frozen ESM-2 35M", "predictor_training:train_esm", deep.ESM_SMALL
+    ),
     **{
         f"esm-window-{radius or 'all'}": _deep(
-            f"ESM-2 35M shown {shown}", "window", deep.WINDOW | {"radius": radius}, "windows"
+            f"ESM-2 35M shown {shown}",
+            "window_training:train_window",
+            deep.WINDOW | {"radius": radius},
+            "windows",
         )
         for radius, shown in ((8, "only ±8"), (32, "only ±32"), (0, "the whole chain"))
     },

@@ -10,14 +10,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
 from dihedb.errors import DihedbError
-from dihedb.files import replacing
+from dihedb.files import StrPath, replacing
 from dihedb.geometry.circular import Floats
 from dihedb.models.residue_network import ResidueNetwork
 from dihedb.models.residue_outputs import TORSIONS
@@ -33,10 +32,7 @@ from dihedb.study.predictors import (
     load_predictor,
 )
 
-if TYPE_CHECKING:
-    from dihedb.store.store import Store
-
-Source = str | os.PathLike[str] | Mapping[str, str] | Iterable[str]
+Source = StrPath | Mapping[str, str] | Iterable[str]
 
 MAX_RESIDUES = 100_000  # of one sequence; titin has about 35,000
 SORTED_TOGETHER = 16_384  # residues that a language model gets at once, to batch by length
@@ -48,8 +44,8 @@ def predict(
     sequences: Source,
     model: str | int | Path = "sequence",
     *,
-    db: Store | None = None,
-    distributions: str | os.PathLike[str] | None = None,
+    db: StrPath | None = None,
+    distributions: StrPath | None = None,
     backbone: str | None = None,
     precision: str = "auto",
     keep_embeddings: bool = False,
@@ -74,7 +70,7 @@ def predict(
 
 
 def distributions(
-    sequence: str, model: str | int | Path = "sequence", db: Store | None = None
+    sequence: str, model: str | int | Path = "sequence", db: StrPath | None = None
 ) -> Floats:
     """Ramachandran distributions, (residues, 36 φ bins, 36 ψ bins), from −180°."""
     predictor = load_predictor(model, db)

@@ -1,4 +1,4 @@
-"""The trainers of the arms `sequence` and `esm`, and of the window test."""
+"""The trainers of the arms `sequence` and `esm`."""
 
 import hashlib
 import itertools
@@ -28,6 +28,7 @@ from dihedb.study.jobs import KEY, Job
 from dihedb.study.predictors import BATCH_RESIDUES, column_frame, prediction_rows
 from dihedb.study.runs import Run
 
+SPLITS = ("train", "validation", "test")
 DILATIONS = (1, 2, 4, 8)
 SEQUENCE_RADIUS = 8
 CHAINS_PER_NOTE = 500
@@ -35,10 +36,6 @@ PRETRAINING_STEPS = 500  # an epoch, until a step takes the most residues:
 PRETRAINING_BATCH = 65_536
 PRETRAINING = {"learning_rate": 0.004, "weight_decay": 0.05, "dropout": 0.1, "input_dropout": 0.1}
 CRYSTAL = 2.5  # Å. A worse or unknown resolution adds the experiment's own error to a model's.
-
-STRETCH = 4  # neighbours that are sampled together, and that share a wide window
-WIDE_RADIUS = 32
-SAMPLE_SHARES = {"train": 0.6, "validation": 0.1, "test": 0.3}
 
 
 @dataclass(frozen=True)
@@ -57,14 +54,14 @@ Inputs = Callable[[Chain], Floats]
 
 
 def train_sequence(job: Job, residues: pl.DataFrame) -> Run:
-    chains, random = _chains(job, residues), np.random.default_rng(job.seed)
+    chains, random = chains_of(job, residues), np.random.default_rng(job.seed)
     mutated, families = job.settings["mutated"], None
     if mutated:
         train = [chain for chain in chains if chain.split == "train"]
-        teacher = _embed(job, job.settings["teacher"], train)
+        teacher = embed_chains(job, job.settings["teacher"], train)
         families = [Family(c.sequence, c.targets, teacher, mutated, random) for c in train]
     start = _pretrain(job, chains, random) if job.settings["unlabelled"] else None
-    return _train(job, chains, lambda c: one_hot(c.sequence), random, families, start)
+    return train_network(job, chains, lambda c: one_hot(c.sequence), random, families, start)
 
 
 def _pretrain(job: Job, chains: Sequence[Chain], random: np.random.Generator) -> ResidueNetwork:
@@ -80,36 +77,17 @@ def _pretrain(job: Job, chains: Sequence[Chain], random: np.random.Generator) ->
 
 
 def train_esm(job: Job, residues: pl.DataFrame) -> Run:
-    chains, backbone = _chains(job, residues), job.settings["backbone"]
+    chains, backbone = chains_of(job, residues), job.settings["backbone"]
     if job.settings["cached_only"]:
         cache = shared_embedder(backbone, job.settings["precision"])
         chains = [chain for chain in chains if cache.path(chain.sequence).exists()]
         _require_splits(chains, "Embed more of them, or leave out cached_only")
-    embedder = _embed(job, backbone, chains)
+    embedder = embed_chains(job, backbone, chains)
     random = np.random.default_rng(job.seed)
-    return _train(job, chains, lambda c: embedder.embed([c.sequence])[0], random)
+    return train_network(job, chains, lambda c: embedder.embed([c.sequence])[0], random)
 
 
-def train_window(job: Job, residues: pl.DataFrame) -> Run:
-    """A head on one residue's state, where the language model saw only `radius` to either side."""
-    stretches, radius = (
-        _sample(_chains(job, residues), job.settings["residues"]),
-        job.settings["radius"],
-    )
-    if radius:
-        embedder = shared_embedder(job.settings["backbone"], job.settings["precision"])
-        states = embedder.embed_parts([w for s in stretches for w in _windows(s, radius)])
-    else:
-        embedder = _embed(job, job.settings["backbone"], stretches)
-        rows = [embedder.embed([s.sequence])[0][_indices(s)] for s in stretches]
-        states = np.concatenate(rows)
-    ends = np.cumsum([len(stretch.targets) for stretch in stretches])
-    inputs = dict(zip(map(id, stretches), np.split(states, ends[:-1]), strict=True))
-    run = _train(job, stretches, lambda s: inputs[id(s)], np.random.default_rng(job.seed))
-    return replace(run, weights=None)  # a control, not a predictor to use
-
-
-def _chains(job: Job, residues: pl.DataFrame) -> list[Chain]:
+def chains_of(job: Job, residues: pl.DataFrame) -> list[Chain]:
     """`fraction` of the chains of each split: those whose sequence has the lowest hash."""
     chains = []
     for (entry, chain), rows in residues.group_by("entry_id", "chain_id", maintain_order=True):
@@ -118,16 +96,8 @@ def _chains(job: Job, residues: pl.DataFrame) -> list[Chain]:
         if lot < job.settings.get("fraction", 1):
             angles, classes = (rows["phi"], rows["psi"]), (list(rows["dssp"]), list(rows["label"]))
             targets = residue_targets(*angles, *classes, rows["rsa"])
-            chains.append(
-                Chain(
-                    f"{entry}_{chain}",
-                    sequence,
-                    split,
-                    rows.select(KEY),
-                    targets,
-                    rows["resolution"][0],
-                )
-            )
+            name, resolution = f"{entry}_{chain}", rows["resolution"][0]
+            chains.append(Chain(name, sequence, split, rows.select(KEY), targets, resolution))
     _require_splits(chains, "Ingest more entries, or raise fraction")
     return chains
 
@@ -137,7 +107,7 @@ def _require_splits(chains: Sequence[Chain], way_out: str) -> None:
         raise DihedbError(f"no {min(missing)} chains are left. {way_out}.")
 
 
-def _embed(job: Job, name: str, chains: Sequence[Chain]) -> Embedder:
+def embed_chains(job: Job, name: str, chains: Sequence[Chain]) -> Embedder:
     """Fill the cache. What is done stays done if the run is stopped."""
     embedder = shared_embedder(name, job.settings["precision"])
     missing = sorted(
@@ -165,7 +135,7 @@ def _shape(job: Job, features: int) -> Shape:
     )
 
 
-def _train(
+def train_network(
     job: Job,
     chains: Sequence[Chain],
     inputs: Inputs,
@@ -177,7 +147,7 @@ def _train(
         return Example(inputs(chain), chain.targets)
 
     settings, backbone = job.settings, job.settings.get("backbone")
-    train, validation, test = ([c for c in chains if c.split == split] for split in SAMPLE_SHARES)
+    train, validation, test = ([c for c in chains if c.split == split] for split in SPLITS)
     network, epochs, best_epoch = fit(
         _shape(job, inputs(train[0]).shape[1]),
         Schedule(**{f.name: settings[f.name] for f in fields(Schedule) if f.name in settings}),
@@ -220,39 +190,3 @@ def _train(
         weight_count=network.weight_count,
         best_epoch=best_epoch,
     )
-
-
-def _sample(chains: Sequence[Chain], residues: int) -> list[Chain]:
-    """Short stretches from all over each split: the same ones for every radius and seed."""
-    random, sample = np.random.default_rng(0), []
-    for split, share in SAMPLE_SHARES.items():
-        places = [
-            (number, start)
-            for number, chain in enumerate(chains)
-            if chain.split == split
-            for start in range(0, len(chain.sequence) - STRETCH + 1, STRETCH)
-            if not np.isnan(chain.targets[start : start + STRETCH, :2]).any()
-        ]
-        chosen = sorted(random.permutation(len(places))[: round(share * residues / STRETCH)])
-        for number, own in itertools.groupby((places[i] for i in chosen), lambda place: place[0]):
-            rows = [start + i for _, start in own for i in range(STRETCH)]
-            chain = chains[number]
-            sample.append(
-                replace(chain, residues=chain.residues[rows], targets=chain.targets[rows])
-            )
-    return sample
-
-
-def _indices(chain: Chain) -> list[int]:
-    return (chain.residues["position"] - 1).to_list()
-
-
-def _windows(chain: Chain, radius: int) -> list[tuple[str, int, int]]:
-    """Peptides that reach no further than `radius` from any residue that they serve."""
-    served = STRETCH if radius >= WIDE_RADIUS else 1
-    windows = []
-    for first in _indices(chain)[::served]:
-        start = max(first + served - 1 - radius, 0)
-        peptide = chain.sequence[start : first + radius + 1]
-        windows.append((peptide, first - start, first - start + served))
-    return windows

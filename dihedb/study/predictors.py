@@ -18,7 +18,7 @@ from dihedb.study.predictor_settings import check_precision, require_deep
 if TYPE_CHECKING:
     import polars as pl
 
-    from dihedb.store.store import Store
+    from dihedb.files import StrPath
     from dihedb.study.runs import Run
 
 BUNDLED = ("sequence", "esm", "esm-small")
@@ -79,7 +79,7 @@ Predictor = NetworkPredictor | RunPredictor
 
 def load_predictor(
     model: str | int | Path,
-    db: Store | None = None,
+    db: StrPath | None = None,
     *,
     backbone: str | None = None,
     precision: str = "auto",
@@ -99,19 +99,21 @@ def load_predictor(
     return NetworkPredictor(name, found, backbone or needed, precision, keep_embeddings)
 
 
-def _find(name: str, db: Store | None) -> ResidueNetwork | list[Run]:
+def _find(name: str, db: StrPath | None) -> ResidueNetwork | list[Run]:
     if name in BUNDLED:
         return _bundled(name)
     if name.endswith(".safetensors"):
         return _read(Path(name).expanduser())
-    if db is None or not db.exists():
+    from dihedb.store.store import Store
+
+    if db is None or not (store := Store(db)).exists():
         raise DihedbError(
             f"{name!r} is not a bundled model ({', '.join(BUNDLED)}) or a .safetensors file, and "
             "there is no database to find a run in. Name one with --db."
         )
     from dihedb.study.stored import find_runs
 
-    runs = find_runs(db, name)
+    runs = find_runs(store, name)
     if runs[0].arm.partition(":")[0] in BUNDLED and runs[0].weights:
         return ResidueNetwork.from_bytes(runs[0].weights, name)
     return runs

@@ -12,7 +12,7 @@ pytest.importorskip("torch")
 from dihedb.deep.checkpoints import checkpoint_folder  # noqa: E402
 from dihedb.deep.distillation import Labeller  # noqa: E402
 from dihedb.deep.embeddings import Embedder  # noqa: E402
-from dihedb.study import predictor_training  # noqa: E402
+from dihedb.study import predictor_training, window_training  # noqa: E402
 from dihedb.study.benchmarking import benchmark  # noqa: E402
 from dihedb.study.predictors import load_predictor  # noqa: E402
 
@@ -43,7 +43,7 @@ def test_a_retrained_predictor_repeats_its_stored_predictions(small, arm):
         [f"{arm}:%"],
     )
     sequences = dict(small.sql("select id, sequence from dataset_chains").iter_rows())
-    rows = dihedb.predict(sequences, stored["run_id"][0], db=small, jobs=1)
+    rows = dihedb.predict(sequences, stored["run_id"][0], db=str(small.path), jobs=1)
     both = stored.join(rows, on=["id", "position"])
     assert len(both) == len(stored) > 50
     assert np.median(distance(both["predicted"], both["psi"])) < 0.1
@@ -112,7 +112,7 @@ def test_a_window_never_reaches_past_its_radius(radius):
         "", sequence, "test", pl.DataFrame({"position": positions}), None
     )
     served = []
-    for peptide, start, stop in predictor_training._windows(chain, radius):
+    for peptide, start, stop in window_training._windows(chain, radius):
         for index in map(ord, peptide[start:stop]):
             served.append(index + 1)
             assert radius - 3 <= max(index - ord(peptide[0]), ord(peptide[-1]) - index) <= radius
