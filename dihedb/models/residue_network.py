@@ -6,7 +6,7 @@ now and then, and one linear output. deep/residue_network.py is its twin for tra
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,7 @@ from dihedb.models.dilated import Signal, filters_at_points
 from dihedb.models.residue_outputs import COMPONENTS, OUTPUTS, Arrays, Decoder
 from dihedb.sequences.alphabet import UNKNOWN, encode
 from dihedb.sequences.batches import batches
+from dihedb.sequences.sketches import SIZE, Hashes
 
 ONE_HOT = np.eye(UNKNOWN + 1, dtype=np.float32)
 EPSILON = 1e-5
@@ -62,11 +63,22 @@ class ResidueNetwork:
     shape: Shape
     arrays: Arrays
     backbone: str | None = None
-    seen: Sequence[str] = ()  # entry_chain; arrays["sketches"] has a row for each
+    seen: Sequence[str] = ()  # entry_chain; `sketches` has a row for each
 
     @cached_property
     def decoder(self) -> Decoder:
         return Decoder(self.arrays)
+
+    @property
+    def sketches(self) -> Hashes:
+        return self.arrays.get("sketches", np.empty((0, SIZE), np.uint32))
+
+    def having_seen(self, names: Sequence[str], sketches: Hashes) -> "ResidueNetwork":
+        """With those of these chains added that it does not list yet."""
+        listed = set(self.seen)
+        new = [row for row, name in enumerate(names) if name not in listed]
+        arrays = {**self.arrays, "sketches": np.concatenate([self.sketches, sketches[new]])}
+        return replace(self, arrays=arrays, seen=[*self.seen, *(names[row] for row in new)])
 
     @property
     def weight_count(self) -> int:

@@ -26,6 +26,8 @@ class Arm:
     settings: Mapping[str, Any] = field(default_factory=dict)  # each of which users may vary
     defining: tuple[str, ...] = ()  # the settings that a variation of the whole study leaves alone
     check: str | None = None  # given the settings before anything trains, to refuse bad ones
+    prepare: str | None = None  # (store, job, jobs, on_progress), once for all seeds, by the caller
+    files: tuple[str, ...] = ()  # settings that can name a file, whose content is part of the run
     torsions: tuple[str, ...] = TORSIONS  # a run for each; or ("both",), ("class",), ("partner",)
     members: tuple[str, ...] = ()  # arms whose finished runs it combines
     across_seeds: bool = False  # one run from the members' runs of all seeds
@@ -151,8 +153,12 @@ ARMS: dict[str, Arm] = {
     "ensemble": _ensemble("base, averaged over seeds", "base", across_seeds=True),
     "conv-ensemble": _ensemble("conv, averaged over seeds", "conv", across_seeds=True),
     "base-conv-ensemble": _ensemble("base and conv of one seed, averaged", "base", "conv"),
-    "sequence": _deep(
-        "A deep network on sequence alone", "predictor_training:train_sequence", deep.SEQUENCE
+    "sequence": replace(
+        _deep(
+            "A deep network on sequence alone", "predictor_training:train_sequence", deep.SEQUENCE
+        ),
+        prepare="dihedb.study.distilling:prepare",
+        files=("unlabelled", "labeller"),
     ),
     "esm": _deep("A head on frozen ESM-2 650M", "predictor_training:train_esm", deep.ESM),
     "esm-small": _deep(

@@ -135,7 +135,7 @@ def freeze(
 ) -> int:
     """Make a dataset of rows of `select_chains`, unless that of this name is already the same."""
     with store.read() as con:
-        benchmark = [] if recipe.split == NO_SPLIT else _benchmark_sequences(con, name)
+        benchmark = [] if recipe.split == NO_SPLIT else benchmark_sequences(con, name)
         current = _find(con, name)
     inputs_digest = _digest(
         recipe, chains.select("entry_id", "chain_id", "digest").rows(), benchmark
@@ -211,7 +211,8 @@ def _recipe_of(store: Store, name: str, otherwise: Recipe | None = None) -> Reci
     return Recipe(**{field.name: row[field.name] for field in fields(Recipe)})
 
 
-def _benchmark_sequences(con: Connection, apart_from: str) -> list[str]:
+def benchmark_sequences(con: Connection, apart_from: str = "") -> list[str]:
+    """Those of the --test-only datasets, which nothing may be trained on."""
     rows = con.rows(
         "select distinct sequence from dataset_members join datasets using (dataset_id) "
         "where test_only and dataset = name and name <> ? order by sequence",

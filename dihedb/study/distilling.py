@@ -1,10 +1,11 @@
 """Training examples from a FASTA file of sequences whose structures nobody knows."""
 
 import logging
-from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from dihedb.deep.checkpoints import checkpoint_folder
 from dihedb.deep.distillation import Labeller
 from dihedb.deep.embeddings import shared_embedder
 from dihedb.deep.esm import CONTEXT
@@ -12,32 +13,73 @@ from dihedb.deep.packing import Example
 from dihedb.deep.residue_training import Examples
 from dihedb.errors import DihedbError
 from dihedb.geometry.circular import Floats
-from dihedb.models.residue_network import one_hot
-from dihedb.sequences.fasta import read_fasta
+from dihedb.models.residue_network import ResidueNetwork, one_hot
+from dihedb.parallel import Progress
+from dihedb.sequences.fasta import Record, read_fasta
+from dihedb.store.store import Store
+from dihedb.study.datasets import benchmark_sequences
 from dihedb.study.jobs import Job
+from dihedb.study.leaks import leaked_chains
 from dihedb.study.predictors import NetworkPredictor, load_predictor
 from dihedb.study.relatives import related
 
+log = logging.getLogger(__name__)
 
-def unlabelled_examples(job: Job, held_out: Sequence[str]) -> tuple[Examples, int]:
-    """Those that are no relatives of the held-out sequences, and how many residues they have."""
+
+@dataclass(frozen=True)
+class Unlabelled:
+    """What all seeds learn from first."""
+
+    labeller: ResidueNetwork
+    pieces: list[str]  # shortest first; each fits the language model's context
+    leaked_chains: int  # test chains that the labeller saw, or saw a relative of
+
+
+def prepare(store: Store, job: Job, jobs: int, on_progress: Progress) -> Unlabelled | None:
+    """The file's sequences, less the relatives of held-out chains and of --test-only datasets."""
     settings = job.settings
-    teacher = load_predictor(settings["labeller"])
-    if not isinstance(teacher, NetworkPredictor) or not teacher.backbone:
-        raise DihedbError("the labeller is esm, esm-small or the .safetensors file of such a run.")
-    every = sorted({record.sequence for record in read_fasta(Path(settings["unlabelled"]))})
-    kept = [s for s, relative in zip(every, related(every, held_out), strict=True) if not relative]
+    if not settings["unlabelled"]:
+        return None
+    labeller = load_predictor(settings["labeller"])
+    if not isinstance(labeller, NetworkPredictor) or not labeller.backbone:
+        raise DihedbError(f"the labeller {labeller.name} reads no language model. Use an esm run.")
+    every = sorted({r.sequence for r in read_fasta(Path(settings["unlabelled"]).expanduser())})
+    # A wrong name would otherwise come to light only after the search.
+    for name in [settings["teacher"]] * bool(settings["mutated"]) + [labeller.backbone]:
+        checkpoint_folder(name)
+
+    with store.read() as con:
+        benchmarks = benchmark_sequences(con)
+        chains = con.frame(
+            "select id, sequence, split from dataset_chains "
+            "where dataset_id = ? and split <> 'train' order by id",
+            [job.dataset_id],
+        )
+    relatives = related(every, [*chains["sequence"], *benchmarks], None, jobs, on_progress)
+    kept = [sequence for sequence, relative in zip(every, relatives, strict=True) if not relative]
     if not kept:
-        raise DihedbError(f"all of {settings['unlabelled']} is related to held-out chains.")
-    logging.getLogger(__name__).info(
+        raise DihedbError(
+            f"all of {settings['unlabelled']} is related to held-out chains. Give other sequences."
+        )
+    log.info(
         f"Left out {len(every) - len(kept):,} of {len(every):,} unlabelled sequences, which are "
-        "related to validation or test chains."
+        "related to validation or test chains, or to a --test-only dataset."
     )
+    tests = [Record(*row) for row in chains.filter(split="test").drop("split").iter_rows()]
+    if leaked := leaked_chains(store, labeller, tests, jobs, on_progress):
+        log.warning(
+            f"Leakage: {len(leaked):,} of {len(tests):,} test chains are, or are related to, "
+            f"chains that the labeller {labeller.name} saw, so the scores may flatter this run. "
+            "A labeller that is trained on this dataset avoids that."
+        )
     pieces = sorted((s[i : i + CONTEXT] for s in kept for i in range(0, len(s), CONTEXT)), key=len)
-    embedder = shared_embedder(teacher.backbone, settings["precision"])
-    labels = Labeller(teacher.network, embedder, job.stop.is_set).labels(pieces)
-    examples = [partial(_example, *pair) for pair in zip(pieces, labels, strict=True)]
-    return examples, sum(map(len, pieces))
+    return Unlabelled(labeller.network, pieces, len(leaked))
+
+
+def labelled_examples(job: Job, unlabelled: Unlabelled) -> Examples:
+    embedder = shared_embedder(unlabelled.labeller.backbone, job.settings["precision"])
+    labels = Labeller(unlabelled.labeller, embedder, job.stop.is_set).labels(unlabelled.pieces)
+    return [partial(_example, *pair) for pair in zip(unlabelled.pieces, labels, strict=True)]
 
 
 def _example(sequence: str, targets: Floats) -> Example:

@@ -35,6 +35,7 @@ class Job:
     needs: tuple["Job", ...] = ()  # runs that must be finished first
     needed_runs: tuple[Run, ...] = ()  # those runs, with their weights
     out_of_fold: Codes | None = None  # the first stage's output on the training residues
+    prepared: Any = None  # what the arm's `prepare` gave
     stop: StopSignal = field(default_factory=StopSignal)
 
     @property

@@ -25,7 +25,7 @@ def leaked_chains(
     """Ids of the records that the predictor trained or was validated on, or their relatives."""
     if isinstance(predictor, NetworkPredictor):
         network = predictor.network
-        return seen_by(store, network.seen, network.arrays["sketches"], records, jobs, on_progress)
+        return seen_by(store, network.seen, network.sketches, records, jobs, on_progress)
     seen = store.sql(
         "select sequence from dataset_members where dataset_id = ? and split <> 'test'",
         [predictor.runs[0].dataset_id],

@@ -1,13 +1,16 @@
 """From arms, seeds and torsions to the jobs that are still to be done, in a fixed order."""
 
+import hashlib
+import json
 import numbers
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from pathlib import Path
 
 from dihedb.errors import DihedbError
 from dihedb.models.settings import Settings
 from dihedb.store.connection import Connection
-from dihedb.study.arms import TORSIONS
+from dihedb.study.arms import ARMS, TORSIONS
 from dihedb.study.jobs import Job, JobKey
 from dihedb.study.runs import settings_json
 from dihedb.study.treatment import FIRST_STAGES
@@ -52,9 +55,13 @@ def finished_runs(con: Connection, dataset_id: int, jobs: Iterable[Job]) -> dict
     }
     finished: dict[JobKey, int] = {}
     for job in jobs:
-        run_id, *made_from = stored.get(job.key, [None])
-        if made_from == [settings_json(job.settings), [finished.get(n.key) for n in job.needs]]:
-            finished[job.key] = run_id
+        if job.key in stored:
+            run_id, settings, needs = stored[job.key]
+            # A setting that is newer than the run has a default that does what the run did.
+            settings = settings_json({**ARMS[job.name].settings, **json.loads(settings)})
+            wanted = settings_json(job.settings), [finished.get(n.key) for n in job.needs]
+            if (settings, needs) == wanted:
+                finished[job.key] = run_id
     return finished
 
 
@@ -89,6 +96,16 @@ def _job(dataset_id: int, variant: Variant, seeds: Sequence[int], torsion: str) 
         arm=variant.label,
         seed=None if variant.arm.across_seeds else seeds[0],
         torsion=torsion,
-        settings=variant.settings,
+        settings=variant.settings | _checksums(variant),
         needs=tuple(needs),
     )
+
+
+def _checksums(variant: Variant) -> dict[str, str]:
+    """Of the files that settings name, so that a changed file does not pass for a finished run."""
+    checksums = {}
+    for name in variant.changes.keys() & variant.arm.files:
+        if (path := Path(variant.changes[name]).expanduser()).is_file():
+            with path.open("rb") as file:
+                checksums[f"{name}_sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
+    return checksums

@@ -122,8 +122,8 @@ def predict_frames(
         predictor, size, jobs = replace(predictor, threads=threads), SORTED_TOGETHER, 1
     groups = list(batches(records, lambda record: len(record.sequence), size))
     index = None
-    if isinstance(predictor, NetworkPredictor) and "sketches" in predictor.network.arrays:
-        index = SketchIndex(predictor.network.arrays["sketches"])
+    if isinstance(predictor, NetworkPredictor):
+        index = SketchIndex(predictor.network.sketches)
     done, seen = 0, 0
     with ExitStack() as stack:
         if distributions:
@@ -147,8 +147,8 @@ def predict_frames(
             yield frame
     if seen:
         log.info(
-            f"{seen:,} of {done:,} sequences are close to a chain that {predictor.name} was "
-            "trained on (column seen), so their accuracy says little about new proteins."
+            f"{seen:,} of {done:,} sequences are close to a chain that the model was trained on "
+            "(column seen), so their accuracy says little about new proteins."
         )
 
 

@@ -2,6 +2,7 @@
 
 import importlib.util
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from dihedb.errors import DihedbError
@@ -91,6 +92,24 @@ def check(settings: Mapping[str, Any]) -> None:
         if name in settings and not least <= settings[name] <= most:
             raise DihedbError(f"{name} cannot be {settings[name]!r}. Use {least} to {most:,}.")
     check_precision(settings["precision"])
+    if "unlabelled" in settings:
+        _check_distilling(settings)
+
+
+def _check_distilling(settings: Mapping[str, Any]) -> None:
+    fasta, labeller = settings["unlabelled"], settings["labeller"]
+    if not fasta:
+        if idle := [n for n in ("labeller", "unlabelled_epochs") if settings[n] != SEQUENCE[n]]:
+            raise DihedbError(f"{idle[0]} does nothing alone. Add --set unlabelled=FASTA.")
+    elif not Path(fasta).expanduser().is_file():
+        raise DihedbError(f"unlabelled names a FASTA file, and there is no file {fasta}.")
+    elif labeller not in ("esm", "esm-small") and not (
+        labeller.endswith(".safetensors") and Path(labeller).expanduser().is_file()
+    ):
+        raise DihedbError(
+            f"labeller cannot be {labeller!r}. Use esm, esm-small, or the .safetensors file of "
+            "such a run."
+        )
 
 
 def check_precision(precision: str) -> None:

@@ -23,7 +23,7 @@ from dihedb.models.residue_outputs import TORSIONS
 from dihedb.models.training import Stopped
 from dihedb.sequences.batches import batches
 from dihedb.sequences.sketches import sketch
-from dihedb.study.distilling import unlabelled_examples
+from dihedb.study.distilling import labelled_examples
 from dihedb.study.jobs import KEY, Job
 from dihedb.study.predictors import BATCH_RESIDUES, column_frame, prediction_rows
 from dihedb.study.runs import Run
@@ -60,20 +60,22 @@ def train_sequence(job: Job, residues: pl.DataFrame) -> Run:
         train = [chain for chain in chains if chain.split == "train"]
         teacher = embed_chains(job, job.settings["teacher"], train)
         families = [Family(c.sequence, c.targets, teacher, mutated, random) for c in train]
-    start = _pretrain(job, chains, random) if job.settings["unlabelled"] else None
-    return train_network(job, chains, lambda c: one_hot(c.sequence), random, families, start)
+    start = _pretrain(job, chains, random) if job.prepared else None
+    run = train_network(job, chains, lambda c: one_hot(c.sequence), random, families, start)
+    return replace(run, leaked_chains=job.prepared.leaked_chains) if start else run
 
 
 def _pretrain(job: Job, chains: Sequence[Chain], random: np.random.Generator) -> ResidueNetwork:
-    """On sequences that another predictor has labelled."""
-    train, residues = unlabelled_examples(job, [c.sequence for c in chains if c.split != "train"])
+    """On sequences that another predictor has labelled, whose chains then count as seen."""
+    train, residues = labelled_examples(job, job.prepared), sum(map(len, job.prepared.pieces))
     batch = int(np.clip(residues // PRETRAINING_STEPS, job.settings["batch"], PRETRAINING_BATCH))
     schedule = Schedule(job.settings["unlabelled_epochs"], batch=batch, **PRETRAINING)
     validation = [
         partial(Example, one_hot(c.sequence), c.targets) for c in chains if c.split == "validation"
     ]
     shape = _shape(job, len(ONE_HOT))
-    return fit(shape, schedule, train, validation, random, job.stop.is_set, standardise=False)[0]
+    network = fit(shape, schedule, train, validation, random, job.stop.is_set, standardise=False)[0]
+    return network.having_seen(job.prepared.labeller.seen, job.prepared.labeller.sketches)
 
 
 def train_esm(job: Job, residues: pl.DataFrame) -> Run:
@@ -174,13 +176,12 @@ def train_network(
         for i, torsion in enumerate(TORSIONS)
     ]
     seen = [*train, *validation]
-    extra = {"error_knots": np.array(knots), "sketches": sketch([c.sequence for c in seen])}
-    network = replace(
-        network,
-        arrays={**network.arrays, **extra},
-        backbone=backbone,
-        seen=[c.name for c in seen],
+    arrays = {**network.arrays, "error_knots": np.array(knots)}
+    network = replace(network, arrays=arrays, backbone=backbone).having_seen(
+        [c.name for c in seen], sketch([c.sequence for c in seen])
     )
+    if start:
+        network = network.having_seen(start.seen, start.sketches)
     columns = [column_frame(network.decoder.columns(part)) for part in validated + outputs(test)]
     keys = pl.concat(chain.residues for chain in [*validation, *test])
     return job.run(

@@ -70,11 +70,13 @@ def run_waves(
                 continue
             on_progress("Training", done, len(planned))
             due = _with_needed_runs(store, due, finished)
+            due = _with_preparations(store, due, workers.count, on_progress)
             due = _with_first_stages(due, residues, workers, on_progress, on_failure)
             with _Saver(store, finished) as saver:
                 for job, result in workers.run(_train, due, residues):
                     if isinstance(result, Run):
-                        saver.add(replace(result, leaked_chains=result.leaked_chains or leaked))
+                        most = max(filter(None, (result.leaked_chains, leaked)), default=leaked)
+                        saver.add(replace(result, leaked_chains=most))
                     else:
                         on_failure(job, result)
                     done += 1
@@ -146,6 +148,17 @@ def _with_needed_runs(store: Store, jobs: list[Job], finished: dict[JobKey, int]
     with store.read() as con:
         runs = {key: read_run(con, finished[key]) for key in keys}
     return [replace(job, needed_runs=tuple(runs[n.key] for n in job.needs)) for job in jobs]
+
+
+def _with_preparations(
+    store: Store, jobs: list[Job], cores: int, on_progress: Progress
+) -> list[Job]:
+    prepared = {
+        arm: pkgutil.resolve_name(prepare)(store, job, cores, on_progress)
+        for arm, job in {job.arm: job for job in jobs}.items()
+        if (prepare := ARMS[job.name].prepare)
+    }
+    return [replace(job, prepared=prepared.get(job.arm)) for job in jobs]
 
 
 def _with_first_stages(

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -5,6 +7,8 @@ import pytest
 import dihedb
 from dihedb.errors import DihedbError
 from dihedb.geometry.circular import distance
+from dihedb.models.residue_network import ResidueNetwork, Shape
+from dihedb.sequences.sketches import sketch
 
 pytestmark = pytest.mark.extras
 pytest.importorskip("torch")
@@ -12,6 +16,7 @@ pytest.importorskip("torch")
 from dihedb.deep.checkpoints import checkpoint_folder  # noqa: E402
 from dihedb.deep.distillation import Labeller  # noqa: E402
 from dihedb.deep.embeddings import Embedder  # noqa: E402
+from dihedb.deep.residue_network import TrainableNetwork  # noqa: E402
 from dihedb.study import predictor_training, window_training  # noqa: E402
 from dihedb.study.benchmarking import benchmark  # noqa: E402
 from dihedb.study.predictors import load_predictor  # noqa: E402
@@ -75,19 +80,72 @@ def tiny_teacher(db):
     return load_predictor(db.sql("select max(run_id) from runs").item(), db)
 
 
-def test_distilling_never_sees_a_relative_of_a_held_out_chain(small, tmp_path, monkeypatch):
-    (tmp_path / "teacher.safetensors").write_bytes(tiny_teacher(small).network.to_bytes())
-    held_out = small.sql("select sequence from dataset_chains where split <> 'train'")["sequence"]
-    mutants = ["".join(aa if i % 4 else "A" for i, aa in enumerate(s)) for s in held_out]
+def untrained_labeller():
+    shape = Shape(320, 8, 0, [1], [])
+    scaling = {"centre": np.zeros(320, "f"), "scale": np.ones(320, "f")}
+    arrays = TrainableNetwork(shape, np.random.default_rng(0)).arrays() | scaling
+    return ResidueNetwork(shape, arrays, TINY)
+
+
+def distil(db, labeller, sequences):
+    """The run_id, and the test chains that are flagged."""
+    files = {"unlabelled": db.path.with_suffix(".fa"), "labeller": f"{db.path}.safetensors"}
+    files["unlabelled"].write_text("".join(f">{s}\n{s}\n" for s in sequences))
+    Path(files["labeller"]).write_bytes(labeller.to_bytes())
+    settings = QUICK | files | {"mutated": 0, "unlabelled_epochs": 1, "batch": 1024}
+    db.train("sequence", dataset="small", seeds=1, settings=settings, jobs=1)
+    return db.sql("select run_id, leaked_chains from runs where arm like 'sequence:%'").row(0)
+
+
+def test_distilling_never_sees_a_relative_of_a_held_out_chain_or_a_benchmark(small, monkeypatch):
+    small.dataset("benchmark", where="length between 200 and 300", test_only=True, jobs=1)
+    held_out = small.sql("select distinct sequence from dataset_chains where split <> 'train'")
+    mutants = ["".join(aa if i % 4 else "A" for i, aa in enumerate(s)) for s in held_out[:, 0]]
+    assert min(map(len, mutants)) <= 150 < max(map(len, mutants))
     long = HAIRPIN * 70
-    (tmp_path / "more.fasta").write_text("".join(f">{s}\n{s}\n" for s in [*mutants, HAIRPIN, long]))
     labelled, labels = [], Labeller.labels
     monkeypatch.setattr(Labeller, "labels", lambda own, s: labelled.extend(s) or labels(own, s))
-    files = {"unlabelled": tmp_path / "more.fasta", "labeller": tmp_path / "teacher.safetensors"}
-    settings = QUICK | files | {"mutated": 0, "unlabelled_epochs": 1}
-    errors = small.train("sequence", dataset="small", seeds=1, settings=settings, jobs=1)
-    assert sorted(labelled, key=len) == [HAIRPIN, long[1022:], long[:1022]]
-    assert errors["arm"].str.starts_with("sequence:").sum() == 2
+    distil(small, untrained_labeller(), [*mutants, HAIRPIN, long])
+    assert labelled == [HAIRPIN, long[1022:], long[:1022]]
+
+
+def test_a_changed_file_is_distilled_anew_and_what_the_labeller_saw_is_flagged(small):
+    labeller = untrained_labeller()
+    first, leaked = distil(small, labeller, [HAIRPIN])
+    assert not leaked
+    assert distil(small, labeller, [HAIRPIN])[0] == first
+    second, _ = distil(small, labeller, [HAIRPIN[1:]])
+    test = small.sql("select sequence from dataset_chains where split = 'test'").item(0, 0)
+    third, leaked = distil(small, labeller.having_seen(["9xyz_A"], sketch([test])), [HAIRPIN[1:]])
+    assert first < second < third
+    assert leaked == 1
+    assert dihedb.predict(test, third, db=small)["seen"][0] == "9xyz_A"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"dropout": 1.0}, "dropout cannot be 1"),
+        ({"labeller": "esm-small"}, "labeller does nothing alone"),
+        ({"unlabelled": "none.fasta"}, "there is no file none.fasta"),
+        ({"unlabelled": __file__, "labeller": "sequence"}, "labeller cannot be 'sequence'"),
+        ({"unlabelled": __file__, "labeller": "none.safetensors"}, "labeller cannot be"),
+    ],
+)
+def test_a_bad_setting_is_refused_before_a_dataset_is_made(empty_db, settings, message):
+    with pytest.raises(DihedbError, match=message):
+        empty_db.train("sequence", settings=settings)
+
+
+def test_a_run_from_before_a_setting_existed_is_still_finished(small):
+    def train():
+        small.train("sequence", dataset="small", seeds=1, settings=QUICK | {"mutated": 0}, jobs=1)
+        return small.sql("select max(run_id) from runs").item()
+
+    first = train()
+    with small.write() as con:
+        con.execute("""update runs set settings = json_merge_patch(settings, '{"batch": null}')""")
+    assert train() == first
 
 
 def test_the_window_arms_score_the_same_residues(small):
@@ -117,11 +175,6 @@ def test_a_window_never_reaches_past_its_radius(radius):
             served.append(index + 1)
             assert radius - 3 <= max(index - ord(peptide[0]), ord(peptide[-1]) - index) <= radius
     assert served == positions
-
-
-def test_a_setting_out_of_range_is_refused_before_training(db):
-    with pytest.raises(DihedbError, match="dropout cannot be 1"):
-        db.train("sequence", settings={"dropout": 1.0})
 
 
 def test_cached_only_embeds_nothing_and_says_when_nothing_is_cached(small):
