@@ -27,9 +27,15 @@ def export(
     jobs: Jobs = None,
 ) -> None:
     """Write a dataset's sequences, or its residues with masks, for another tool."""
+    from dihedb.study.exporting import file_format, write_fasta
+
     format = format or (None if output else "fasta")
     binary = TableFormat.PARQUET if format == "parquet" else None
     with destination(binary, output) as (_, path), progress() as advance:
-        dihedb.open(db).export(
-            dataset, path, split=split, format=format, jobs=jobs, on_progress=advance
-        )
+        database = dihedb.open(db)
+        if file_format(format, path) == "fasta":  # `export` would load every residue to return it
+            write_fasta(database, dataset, path, split=split, jobs=jobs, on_progress=advance)
+        else:
+            database.export(
+                dataset, path, split=split, format=format, jobs=jobs, on_progress=advance
+            )

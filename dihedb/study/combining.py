@@ -27,8 +27,8 @@ def predict_ensemble(run: Run, residues: pl.DataFrame) -> dict[str, Floats]:
 
 def train_joint(job: Job, residues: pl.DataFrame) -> Run:
     """Count the training cores' pairs of bins, which is all that joint decoding learns."""
-    cores = residues.filter(pl.col("split") == "train", pl.col("label").is_in(["H", "E"]))
-    phi, psi = to_bins(cores.select("phi", "psi").drop_nulls().to_numpy()).T
+    cores = residues.lazy().filter(pl.col("split") == "train", pl.col("label").is_in(["H", "E"]))
+    phi, psi = to_bins(cores.select("phi", "psi").drop_nulls().collect().to_numpy()).T
     counts = np.zeros((BINS, BINS), np.int64)
     np.add.at(counts, (phi, psi), 1)
     run = replace(_combined(job), weights=safetensors.numpy.save({"counts": counts}))

@@ -14,6 +14,8 @@ from dihedb.study.datasets import resolve_dataset
 FASTA_SUFFIXES = (".fasta", ".fa", ".faa", ".fas")
 FORMATS = ("fasta", *TableFormat)
 
+_CHOSEN = "where dataset_id = ? and list_contains(?, split)"
+
 
 def export(
     store: Store,
@@ -30,31 +32,41 @@ def export(
     The file is FASTA, Parquet, CSV or JSON, by `format` or else by its suffix.
     """
     path = None if output is None else Path(output).expanduser()
-    format = _format(format, path) if path else None
-    dataset_id = resolve_dataset(store, dataset, jobs, on_progress)
-    with store.read() as con:
-        splits = con.value(
-            "select list(split order by split) from dataset_splits where dataset_id = ?",
-            [dataset_id],
-        )
-        if split and split not in splits:
-            raise DihedbError(f"{dataset} has no split {split!r}, only {', '.join(splits)}.")
-        residues = con.frame(
-            "select * exclude (dataset, dataset_id) from masked_residues "
-            "where dataset_id = ? and list_contains(?, split) "
-            "order by entry_id, chain_id, position",
-            [dataset_id, [split] if split else splits],
-        )
-    if path and format:
+    format = file_format(format, path) if path else None
+    residues = store.sql(
+        "select * exclude (dataset, dataset_id) from masked_residues "
+        f"{_CHOSEN} order by entry_id, chain_id, position",
+        _choice(store, dataset, split, jobs, on_progress),
+    )
+    if path and format == "fasta":
+        write_fasta(store, dataset, path, split=split)
+    elif path and format:
         with replacing(path) as partial:
-            if format == "fasta":
-                partial.write_text(_fasta(residues), "utf-8", newline="\n")
-            else:
-                write_frames([residues], TableFormat(format), partial)
+            write_frames([residues], TableFormat(format), partial)
     return residues
 
 
-def _format(given: str | None, path: Path) -> str:
+def write_fasta(
+    store: Store,
+    dataset: str,
+    path: Path,
+    *,
+    split: str | None = None,
+    jobs: int | None = None,
+    on_progress: Progress = no_progress,
+) -> None:
+    """The sequences alone. Ids are bare, because many tools name their output after the header."""
+    chains = store.sql(
+        f"select id, sequence from dataset_chains {_CHOSEN} order by entry_id, chain_id",
+        _choice(store, dataset, split, jobs, on_progress),
+    )
+    with replacing(path) as partial:
+        text = "".join(f">{name}\n{sequence}\n" for name, sequence in chains.iter_rows())
+        partial.write_text(text, "utf-8", newline="\n")
+
+
+def file_format(given: str | None, path: Path) -> str:
+    """One of FORMATS: that given, or else the one that the name implies."""
     implied = "fasta" if path.suffix.lower() in FASTA_SUFFIXES else TableFormat.of(path)
     if given is None and implied is TableFormat.TABLE:
         raise DihedbError(
@@ -66,9 +78,14 @@ def _format(given: str | None, path: Path) -> str:
     return (given or implied).lower()
 
 
-def _fasta(residues: pl.DataFrame) -> str:
-    """Bare ids, because many tools name their output after the whole header."""
-    chains = residues.group_by("entry_id", "chain_id", maintain_order=True).agg(
-        pl.col("id").first(), pl.col("aa").str.join()
-    )
-    return "".join(f">{name}\n{sequence}\n" for name, sequence in chains["id", "aa"].iter_rows())
+def _choice(
+    store: Store, dataset: str, split: str | None, jobs: int | None, on_progress: Progress
+) -> list[object]:
+    """The parameters of _CHOSEN."""
+    dataset_id = resolve_dataset(store, dataset, jobs, on_progress)
+    splits = store.sql(
+        "select split from dataset_splits where dataset_id = ? order by split", [dataset_id]
+    )["split"].to_list()
+    if split and split not in splits:
+        raise DihedbError(f"{dataset} has no split {split!r}, only {', '.join(splits)}.")
+    return [dataset_id, [split] if split else splits]

@@ -13,6 +13,11 @@ from dihedb.study.labels import corrupt
 from dihedb.study.treatment import FIRST_STAGES, Treatment
 
 OTHER_TORSION = {"phi": "psi", "psi": "phi"}
+# Each job copies the training rows, so it takes only these: a quarter of the bytes.
+FED = (
+    *("piece", "position", "cluster", "type", "class"),
+    *("partner_type", "partner_position", "phi", "psi"),
+)
 # Streams of a run's seed, apart from the trainer's own.
 CORRUPTION_STREAM, SUBSET_STREAM = 1, 2
 
@@ -26,12 +31,13 @@ def pack(residues: pl.DataFrame, **columns: Any) -> Chains:
 
 def training_rows(residues: pl.DataFrame, treatment: Treatment, seed: int | None) -> pl.DataFrame:
     """The training split, or `train_fraction` of its chains; a smaller share is a subset."""
-    train = residues.filter(pl.col("split") == "train")
+    train = residues.lazy().filter(pl.col("split") == "train")
+    rows = train.select(FED).collect()
     if treatment.train_fraction == 1:
-        return train
-    chain = train.select(pl.struct("entry_id", "chain_id").rle_id()).to_series().to_numpy()
+        return rows
+    chain = train.select(pl.struct("entry_id", "chain_id").rle_id()).collect()[:, 0].to_numpy()
     rank = np.random.default_rng([seed or 0, SUBSET_STREAM]).permutation(chain[-1] + 1)
-    return train.filter(rank[chain] < treatment.train_fraction * len(rank))
+    return rows.filter(rank[chain] < treatment.train_fraction * len(rank))
 
 
 def validation_rows(residues: pl.DataFrame) -> pl.DataFrame:

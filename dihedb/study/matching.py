@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from dihedb.models.chains import Chains
-from dihedb.models.code import NONE
+from dihedb.models.code import CLASSES, NONE
 from dihedb.models.matcher import choose_partners
 from dihedb.models.training import fit
 from dihedb.study import feeding
@@ -52,5 +52,5 @@ def _with_mates(residues: pl.DataFrame) -> Chains:
     mates = residues.select(
         pl.when(partner.is_between(first, last)).then(partner - first).otherwise(NONE)
     )
-    strand = residues["label"].eq_missing("E").to_numpy()
+    strand = residues["class"].to_numpy() == CLASSES.index("E")
     return feeding.pack(residues, mates=mates.to_series().to_numpy(), candidates=strand)

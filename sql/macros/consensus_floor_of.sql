@@ -10,27 +10,55 @@
 --   family_mean: The mean of the families' means, in which each protein weighs the same.
 --   pair_mean: Mean distance from a single other entry, over the same positions.
 create or replace macro consensus_floor_of(among) as table
-    with voters as (
+    with pair_sides as (
+        select
+            pair_strata.*,
+            unnest([pairs.entry_a, pairs.entry_b]) as entry_id
+        from pair_strata
+        inner join pairs using (pair_id)
+    ),
+
+    -- A poll is one entry's pairs in a stratum. Its number is far cheaper to group by than names.
+    polls as materialized (
         select
             pair_id,
-            unnest(list_intersect(strata, ['all pairs', 'independent'])) as stratum
-        from pair_strata
-        qualify count(*) over (partition by family) >= 4
+            stratum,
+            family,
+            entry_id,
+            (dense_rank() over (order by stratum, family, entry_id))::integer as poll
+        from pair_sides
+        inner join (values ('all pairs'), ('independent')) as polled (stratum)
+            on list_contains(pair_sides.strata, polled.stratum)
+        qualify count(*) over (partition by stratum, family, entry_id) >= 4
+    ),
+
+    named as (
+        select distinct poll, stratum, family, entry_id
+        from polls
+    ),
+
+    voting as (
+        select coalesce(list(distinct pair_id), []) as ids
+        from polls
+    ),
+
+    outcomes as (
+        select
+            polls.poll,
+            votes.torsion = 'psi' as is_psi,
+            circular_distance(any_value(votes.angle), circular_median(votes.other_angle)) as error,
+            exact_mean(votes.distance) as pair_error
+        from differences_of((select voting.ids from voting)) as votes
+        inner join polls using (pair_id, entry_id)
+        where in_population(votes.ss, among)
+        group by polls.poll, is_psi, votes.position
+        having count(*) >= 4
     ),
 
     left_out as materialized (
-        select
-            voters.stratum,
-            votes.torsion,
-            votes.family,
-            votes.entry_id,
-            circular_distance(any_value(votes.angle), circular_median(votes.other_angle)) as error,
-            exact_mean(votes.distance) as pair_error
-        from pair_differences as votes
-        inner join voters on votes.pair_id = voters.pair_id
-        where in_population(votes.ss, among)
-        group by voters.stratum, votes.torsion, votes.family, votes.entry_id, votes.position
-        having count(*) >= 4
+        select stratum, family, entry_id, if(is_psi, 'psi', 'phi') as torsion, error, pair_error
+        from outcomes
+        inner join named using (poll)
     ),
 
     by_family as (

@@ -19,22 +19,20 @@ create or replace macro labelled_residues(wanted_id, label_source) as table
             partners.entry_id,
             partners.chain_id,
             partners.position,
-            residues.aa as partner_aa,
-            if(residues.chain_id = partners.chain_id, residues.position, null) as partner_position
+            substr(theirs.sequence, partners.partner_position, 1) as partner_aa,
+            if(theirs.chain_id = partners.chain_id, partners.partner_position, null)
+                as partner_position
         from partners
         inner join members using (entry_id, chain_id, source)
-        inner join residues
-            on
-                partners.entry_id = residues.entry_id
-                and partners.partner_chain_id = residues.chain_id
-                and partners.partner_position = residues.position
+        inner join chains as theirs
+            on partners.entry_id = theirs.entry_id and partners.partner_chain_id = theirs.chain_id
         qualify row_number() over (
             partition by partners.entry_id, partners.chain_id, partners.position
             order by
-                residues.chain_id <> partners.chain_id,
-                abs(residues.position - partners.position),
-                residues.chain_id,
-                residues.position
+                theirs.chain_id <> partners.chain_id,
+                abs(partners.partner_position - partners.position),
+                theirs.chain_id,
+                partners.partner_position
         ) = 1
     )
 

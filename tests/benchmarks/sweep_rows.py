@@ -42,7 +42,11 @@ ROWS = {
     "report": Row("report", "db.report()", "train"),
     "report --html": Row("report --html r.html", needs="train"),
     "export": Row("export default -o all.parquet", needs="dataset"),
-    "export, test FASTA": Row("export default --split test -o test.fasta", needs="dataset"),
+    "export, test FASTA": Row(
+        "export default --split test -o test.fasta",
+        "db.export('default', 'test.fasta', split='test')",
+        "dataset",
+    ),
     "predict, that FASTA": Row(
         "predict test.fasta -o tool.parquet",
         "dihedb.predict('test.fasta').write_parquet('tool.parquet')",

@@ -141,6 +141,7 @@ def test_parallel_and_interrupted_training_leave_the_same_tables(empty_file, tmp
 
 def test_a_first_stage_never_predicts_a_cluster_that_it_trained_on(toy, monkeypatch):
     trained_on, asked = {}, []
+    training = toy.sql("from dataset_members where split = 'train'")["cluster"].to_list()
     fit, output = networks._fit, networks._stage_output
 
     def watched_fit(job, train, *rest):
@@ -150,7 +151,7 @@ def test_a_first_stage_never_predicts_a_cluster_that_it_trained_on(toy, monkeypa
 
     def watched_output(model, torsion, residues):
         assert not trained_on[model.to_bytes()] & set(residues["cluster"])
-        asked.append(len(residues.filter(split="train")))
+        asked.append(residues["cluster"].is_in(training).sum())
         return output(model, torsion, residues)
 
     monkeypatch.setattr(networks, "_fit", watched_fit)
