@@ -1,4 +1,4 @@
-"""The same search by MMseqs2, whose k-mer prefilter pays off on tens of thousands of sequences."""
+"""The same search by MMseqs2, whose k-mer prefilter grows more slowly with the number of chains."""
 
 import shutil
 import subprocess
@@ -12,6 +12,7 @@ from dihedb.sequences.tags import without_tags
 BLOCK = 20_000  # queries a call: each call builds its index anew, and is what can be resumed
 SENSITIVITY = 7.5  # the default of 5.7 misses enough to leak about 2% of test chains
 HITS_PER_QUERY = 2000
+SEQUENCES_PER_MINUTE = 1250  # of one core among 22,000; only for the note that it will be long
 
 
 def find_hits(block: Block, library: Library, threads: int) -> list[Hit]:

@@ -177,19 +177,28 @@ def _run_blocks(
     from dihedb.sequences import mmseqs
     from dihedb.sequences.relatives import find_hits
 
+    count = len(library.sequences) - first
     if aligner == "mmseqs":
+        _announce(count, count / mmseqs.SEQUENCES_PER_MINUTE / workers.count, "")
         blocks = library.blocks(first, mmseqs.BLOCK)
         return ((block, mmseqs.find_hits(block, library, workers.count)) for block in blocks)
     blocks = library.blocks(first)
     minutes = sum(map(library.cells, blocks)) / CELLS_PER_MINUTE / workers.count
+    _announce(
+        count,
+        minutes,
+        " MMseqs2 grows more slowly with size, and may be quicker from some 100,000 sequences: "
+        "`dihedb dataset NAME --aligner mmseqs`, where NAME may be default.",
+    )
+    return workers.run(find_hits, blocks, library)
+
+
+def _announce(count: int, minutes: float, advice: str) -> None:
     if minutes >= LONG_MINUTES:
         log.warning(
-            f"Aligning {len(library.sequences) - first:,} new sequences against all others will "
-            f"take roughly {minutes:,.0f} minutes, once; if stopped, it resumes. MMseqs2 grows "
-            "more slowly with size: `dihedb dataset NAME --aligner mmseqs`, where NAME may be "
-            "default."
+            f"Aligning {count:,} new sequences against all others will take roughly "
+            f"{minutes:,.0f} minutes, once; if stopped, it resumes.{advice}"
         )
-    return workers.run(find_hits, blocks, library)
 
 
 def _save(
