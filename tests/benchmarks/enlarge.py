@@ -1,10 +1,9 @@
 """Ten times a folder of gzipped PDB files: python -m tests.benchmarks.enlarge FOLDER LARGER
 
-Half of each entry's ten are copies under other ids. The rest swap the twenty residue types for one
-another, which makes unrelated sequences while keeping the shape of each family.
+Half of each entry's ten are copies under other ids. The rest swap residue types for one another,
+which makes unrelated sequences while keeping the shape of each family.
 """
 
-import random
 import re
 import sys
 from pathlib import Path
@@ -14,11 +13,14 @@ import numpy as np
 
 NAMES = b"ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL".split()
 CODES = np.array(NAMES, "S3")
+# Types about equally common. Made common, a rare one would align unrelated chains by chance.
+RINGS = [b"LEU ALA GLY VAL GLU SER", b"LYS ASP ILE THR ARG PRO", b"ASN GLN PHE TYR HIS MET"]
 
 
-def swapped(text, seed):
-    new = random.Random(seed).sample(NAMES, len(NAMES))
-    names = dict(zip(NAMES, new, strict=True))
+def swapped(text, turn):
+    rings = [ring.split() for ring in RINGS]
+    names = {name: ring[k - turn] for ring in rings for k, name in enumerate(ring)}
+    new = [names.get(name, name) for name in NAMES]
     start = text.index(b"\nATOM  ") + 1
     header = re.sub(
         rb"\nSEQRES.*",
