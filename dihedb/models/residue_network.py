@@ -8,6 +8,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from dihedb.sequences.sketches import SIZE, Hashes
 
 ONE_HOT = np.eye(UNKNOWN + 1, dtype=np.float32)
 EPSILON = 1e-5
+MAX_DILATION = 256  # far above any that is trained; a chain is padded by several times this
 CACHED_ROWS = 768  # about as many as keep a block's arrays in a core's own cache
 
 
@@ -148,22 +150,53 @@ class ResidueNetwork:
             arrays = safetensors.numpy.load(blob)
             about = json.loads(arrays.pop("about").tobytes())
             network = cls(Shape(**about["shape"]), arrays, about["backbone"], about["seen"])
-            for key, wanted in network._expected_shapes().items():
-                if arrays[key].shape != wanted or not np.isfinite(arrays[key]).all():
-                    raise ValueError(key)
+            network._check()
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise DihedbError(
-                f"{name} does not hold the weights of a `sequence` or `esm` run. "
-                "Export the run again, or name it in --model instead."
-            ) from error
+            raise _other_weights(name) from error
         return network
+
+    @classmethod
+    def read(cls, path: Path) -> "ResidueNetwork":
+        try:
+            with path.open("rb") as file:
+                # The header first: a language model's own file, given by mistake, is gigabytes.
+                with safetensors.safe_open(path, "numpy") as header:
+                    header.get_slice("about")
+                return cls.from_bytes(file.read(), str(path))
+        except OSError as error:
+            raise DihedbError(f"cannot read the weights {path}: {error.strerror}.") from error
+        except safetensors.SafetensorError as error:
+            raise _other_weights(str(path)) from error
+
+    def _check(self) -> None:
+        shape = self.shape
+        sizes = shape.features, shape.width, shape.radius, *shape.dilations
+        if not (
+            all(type(size) is int and size >= 0 for size in sizes)
+            and shape.gap <= MAX_DILATION
+            and all(isinstance(name, str) for name in [*self.seen, self.backbone or ""])
+            and (self.backbone or shape.features == len(ONE_HOT))
+            and self.sketches.shape == (len(self.seen), SIZE)
+            and all(np.isfinite(array).all() for array in self.arrays.values())
+            and all(self.arrays[key].shape == size for key, size in self._expected_shapes().items())
+        ):
+            raise ValueError("the parts do not fit together")
 
     def _expected_shapes(self) -> dict[str, tuple[int, ...]]:
         shapes: dict[str, tuple[int, ...]] = {}
         for name, size in self.shape.layers().items():
             shapes |= {f"{name}.weight": size, f"{name}.bias": size[:1]}
         shapes |= dict.fromkeys(("centre", "scale"), (self.shape.features,))
+        if "error_knots" in self.arrays:
+            shapes["error_knots"] = (2, 2, max(1, self.arrays["error_knots"].size // 4))
         return shapes | dict.fromkeys(("means", "log_kappas"), (2, COMPONENTS))
+
+
+def _other_weights(name: str) -> DihedbError:
+    return DihedbError(
+        f"{name} does not hold the weights of a `sequence` or `esm` run. Export the run again, "
+        "or name it in --model instead. A language model's folder goes in --backbone."
+    )
 
 
 def _runs(lengths: NDArray[Any], gap: int) -> NDArray[Any]:

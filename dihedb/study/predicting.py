@@ -69,24 +69,13 @@ def predict(
     return pl.concat(predict_frames(records, predictor, saved, jobs, scheduler, on_progress))
 
 
-def distributions(
-    sequence: str, model: str | int | Path = "sequence", db: StrPath | None = None
-) -> Floats:
-    """Ramachandran distributions, (residues, 36 φ bins, 36 ψ bins), from −180°."""
-    predictor = load_predictor(model, db)
-    decoder = network_of(predictor, "distributions").decoder
-    outputs = predictor([sequence]).outputs
-    assert outputs is not None
-    return decoder.joint(outputs)
-
-
 def read_records(source: Source) -> list[Record]:
     """All of the input, checked before any of it is predicted."""
     if isinstance(source, str | os.PathLike):
         records = read_fasta(source if isinstance(source, str) else Path(source))
     else:
         named = source.items() if isinstance(source, Mapping) else enumerate(source, 1)
-        records = [Record(str(name), clean_sequence(text, str(name))) for name, text in named]
+        records = [_record(str(name), text) for name, text in named]
     if not records:
         raise DihedbError("there is no sequence to predict. Give at least one.")
     for name, sequence in records:
@@ -96,6 +85,16 @@ def read_records(source: Source) -> list[Record]:
                 f"{MAX_RESIDUES:,}. If it is several proteins, give each its own '>' line."
             )
     return records
+
+
+def _record(name: str, text: object) -> Record:
+    # "seqs.fasta" would read as nine residues and a gap.
+    if not isinstance(text, str) or ("." in text and os.path.exists(text)):  # noqa: PTH110
+        raise DihedbError(
+            f"record {name!r} is {text!r:.60}, which is not a sequence. Give strings of one-letter "
+            "codes in a list or a dict, or one FASTA file by itself."
+        )
+    return Record(name, clean_sequence(text, name))
 
 
 def network_of(predictor: Predictor, wanted: str) -> ResidueNetwork:

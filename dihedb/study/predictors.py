@@ -103,7 +103,7 @@ def _find(name: str, db: StrPath | None) -> ResidueNetwork | list[Run]:
     if name in BUNDLED:
         return _bundled(name)
     if name.endswith(".safetensors"):
-        return _read(Path(name).expanduser())
+        return ResidueNetwork.read(Path(name).expanduser())
     from dihedb.store.store import Store
 
     if db is None or not (store := Store(db)).exists():
@@ -121,14 +121,7 @@ def _find(name: str, db: StrPath | None) -> ResidueNetwork | list[Run]:
 
 @functools.cache
 def _bundled(name: str) -> ResidueNetwork:
-    return _read(DATA / "predictors" / f"{name}.safetensors")
-
-
-def _read(path: Path) -> ResidueNetwork:
-    try:
-        return ResidueNetwork.from_bytes(path.read_bytes(), str(path))
-    except OSError as error:
-        raise DihedbError(f"cannot read the weights {path}: {error.strerror}.") from error
+    return ResidueNetwork.read(DATA / "predictors" / f"{name}.safetensors")
 
 
 def column_frame(columns: dict[str, Any]) -> pl.DataFrame:

@@ -31,7 +31,7 @@ def test_numpy_runs_each_chain_as_pytorch_runs_them_packed(shape):
     expected = twin(inputs.cpu(), members.cpu())[places.cpu()].numpy()
 
     arrays = twin.arrays() | packer.arrays
-    network = ResidueNetwork.from_bytes(ResidueNetwork(shape, arrays).to_bytes(), "twin")
+    network = ResidueNetwork.from_bytes(ResidueNetwork(shape, arrays, "any").to_bytes(), "twin")
     assert network.weight_count == sum(weights.numel() for weights in twin.parameters())
     assert network.outputs(chains) == pytest.approx(expected, abs=1e-4)
     assert network.outputs(chains[2:]) == pytest.approx(expected[-7:], abs=1e-4)
@@ -70,6 +70,11 @@ def test_training_learns_angles_that_a_neighbour_decides():
     assert distance(columns["psi"], targets[3:, 1]).mean() < 6
     assert np.array_equal(columns["ss"], targets[3:, 3])
     assert np.abs(columns["rsa"] - targets[3:, 4]).mean() < 0.05
+
+    gently = Schedule(1, 1e-6, 0, 0, 0)
+    further, _, _ = fit(shape, gently, [example], [example], random, start=network)
+    again = further.decoder.columns(further.outputs([inputs])[3:])
+    assert distance(again["psi"], columns["psi"]).mean() < 1
 
 
 @pytest.mark.parametrize(("sharp", "factor"), [(40_000, 1.5), (100, 2.5)])
