@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +10,7 @@ from dihedb.errors import DihedbError
 from dihedb.files import replacing
 
 from ..options import DEFAULT_DB, Db, Format, Jobs, Output, Scheduler
-from ..output import note, progress, show, show_frames
+from ..output import note, progress, show_frames
 
 if TYPE_CHECKING:
     import polars as pl
@@ -78,8 +79,9 @@ def predict(
 
     if (fasta is None) == (dataset is None):
         raise DihedbError("give a FASTA file, - or a sequence; or --dataset in its place.")
-    files = [path.resolve() for path in (output, distributions, plot, talos, rosetta) if path]
-    if len({*files, Path(fasta or "").resolve() if len(fasta or "") < 255 else None}) <= len(files):
+    files = [os.path.realpath(p) for p in (output, distributions, plot, talos, rosetta) if p]
+    inputs = {os.path.realpath(name) for name in (fasta, model) if name and os.path.isfile(name)}  # noqa: PTH113
+    if len({*files, *inputs}) < len(files) + len(inputs):
         raise DihedbError("one file is named twice. Give the input and each output its own name.")
     records = predicting.read_records(fasta) if fasta is not None else []
     store = dihedb.open(db)
@@ -94,15 +96,15 @@ def predict(
         from dihedb.reports.style import check_figure_name
 
         check_figure_name(plot)
-    if dataset is not None:
+    if dataset is not None and distributions:
+        raise DihedbError("--distributions takes FASTA. `dihedb export` writes a dataset's.")
+    confident = restraints.confident(max_error)
+
+    def scores(name: str) -> "Iterator[pl.DataFrame]":
         from dihedb.study.benchmarking import benchmark
 
-        if distributions:
-            raise DihedbError("--distributions takes FASTA. `dihedb export` writes a dataset's.")
         with progress() as advance:
-            scores = benchmark(store, predictor, dataset, jobs, scheduler, advance)
-        show(scores, format, output)
-        return
+            yield benchmark(store, predictor, name, jobs, scheduler, advance)
 
     def frames() -> "Iterator[pl.DataFrame]":
         with progress() as advance:
@@ -110,19 +112,24 @@ def predict(
                 records, predictor, distributions, jobs, scheduler, advance
             )
 
-    if not (plot or talos or rosetta):
-        show_frames(frames(), format, output)
-        return
-    (rows,) = frames()
-    for path, write in ((talos, restraints.talos_table), (rosetta, restraints.rosetta_constraints)):
-        if path:
-            with replacing(path) as partial:
-                partial.write_text(write(rows, offset, max_error))
-    if talos or rosetta:
-        kept = len(rows.filter(restraints.confident(max_error)))
-        note(f"Restrained {kept:,} of {len(rows):,} residues: expected error to {max_error:g}°.")
-    if plot:
-        from dihedb.reports.prediction_plot import plot_prediction
+    def one_sequence() -> "Iterator[pl.DataFrame]":
+        (rows,) = frames()
+        writers = (rosetta, restraints.rosetta_constraints), (talos, restraints.talos_table)
+        for path, write in writers:
+            if path:
+                with replacing(path) as partial:
+                    partial.write_text(write(rows, offset, max_error))
+        if talos or rosetta:
+            kept = f"{len(rows.filter(confident)):,} of {len(rows):,}"
+            note(f"Restrained {kept} residues: expected error to {max_error:g}°.")
+        if plot:
+            from dihedb.reports.prediction_plot import plot_prediction
 
-        plot_prediction(rows, plot, offset)
-    show(rows, format, output)
+            plot_prediction(rows, plot, offset)
+        yield rows
+
+    # Generators, so that a bad --output is refused before the work.
+    if dataset is not None:
+        show_frames(scores(dataset), format, output)
+    else:
+        show_frames(one_sequence() if plot or talos or rosetta else frames(), format, output)

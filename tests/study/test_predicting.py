@@ -1,8 +1,12 @@
 import io
 import json
 import math
+import shutil
 import subprocess
 import sys
+import tracemalloc
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -138,6 +142,7 @@ def test_one_command_writes_the_plot_and_both_kinds_of_restraint(cli, tmp_path):
         (["--backbone", "."], "reads no language model"),
         (["--output", "two.fasta"], "named twice"),
         (["--dataset", "default"], "in its place"),
+        (["--max-error", "0"], "--max-error cannot be 0"),
     ],
 )
 def test_mistakes_get_a_message(cli, fasta, monkeypatch, options, message):
@@ -153,6 +158,55 @@ def test_a_weights_file_is_a_model_unless_it_is_damaged(tmp_path):
     path.write_bytes(weights.read_bytes()[:-100])
     with pytest.raises(DihedbError, match="does not hold the weights"):
         dihedb.predict(HELIX, path)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda n: replace(n, shape=replace(n.shape, dilations=[10**7, *n.shape.dilations[1:]])),
+        lambda n: replace(n, shape=replace(n.shape, dilations=[-1, *n.shape.dilations[1:]])),
+        lambda n: replace(n, shape=replace(n.shape, width=float(n.shape.width))),
+        lambda n: replace(n, seen=n.seen[:5]),
+        lambda n: replace(n, backbone=3),
+        lambda n: replace(n, arrays={**n.arrays, "error_knots": np.zeros(3)}),
+        lambda n: replace(n, arrays={**n.arrays, "error_knots": np.full((2, 2, 3), np.nan)}),
+    ],
+)
+def test_weights_whose_parts_do_not_fit_together_are_refused(tmp_path, spoil):
+    (tmp_path / "w.safetensors").write_bytes(spoil(load_predictor("sequence").network).to_bytes())
+    with pytest.raises(DihedbError, match="does not hold the weights"):
+        dihedb.predict(HELIX, tmp_path / "w.safetensors")
+
+
+def test_a_language_models_own_file_is_refused_without_being_read(tmp_path):
+    size = 2**28
+    header = json.dumps({"w": {"dtype": "U8", "shape": [size], "data_offsets": [0, size]}}).encode()
+    with (tmp_path / "model.safetensors").open("wb") as file:
+        file.write(len(header).to_bytes(8, "little") + header)
+        file.truncate(file.tell() + size)
+    tracemalloc.start()
+    try:
+        with pytest.raises(DihedbError, match="goes in --backbone"):
+            load_predictor(tmp_path / "model.safetensors")
+        assert tracemalloc.get_traced_memory()[1] < size / 10
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("item", ["two.fasta", Path("two.fasta"), None, ("id", HELIX)], ids=repr)
+def test_a_list_of_anything_but_sequences_is_refused(fasta, monkeypatch, item):
+    monkeypatch.chdir(fasta.parent)
+    with pytest.raises(DihedbError, match=r"record '2' is .* not a sequence"):
+        dihedb.predict([HELIX, item])
+
+
+def test_a_bad_output_is_refused_before_the_work_and_the_weights_are_no_output(cli, tmp_path):
+    sheet, talos = tmp_path / "out.xlsx", tmp_path / "pred.tab"
+    for options in (["--dataset", "none"], [HELIX, "--talos", talos]):
+        assert "cannot write .xlsx" in cli("predict", *options, "--output", sheet).err
+    assert not talos.exists()
+    weights = shutil.copy(DATA / "predictors" / "sequence.safetensors", tmp_path)
+    assert "named twice" in cli("predict", HELIX, "--model", weights, "--output", weights).err
 
 
 def test_the_papers_runs_predict_too(db):
