@@ -15,39 +15,45 @@
 --   ca_c_n: CA–C–N(i+1) angle in degrees.
 --   o_c_n: O–C–N(i+1) angle in degrees.
 create or replace view geometry as
-with distances as (
+-- By window, which sorts once. Joining residues to itself would hold every column twice.
+with neighboured as (
     select
-        r.*,
-        p.aa as previous_aa,
-        f.aa as next_aa,
-        bond_length(r.n_x - r.ca_x, r.n_y - r.ca_y, r.n_z - r.ca_z) as n_ca,
-        bond_length(r.ca_x - r.c_x, r.ca_y - r.c_y, r.ca_z - r.c_z) as ca_c,
-        bond_length(r.ca_x - r.cb_x, r.ca_y - r.cb_y, r.ca_z - r.cb_z) as ca_cb,
-        bond_length(r.c_x - r.o_x, r.c_y - r.o_y, r.c_z - r.o_z) as c_o,
-        bond_length(r.n_x - r.c_x, r.n_y - r.c_y, r.n_z - r.c_z) as n_to_c,
-        bond_length(r.n_x - r.cb_x, r.n_y - r.cb_y, r.n_z - r.cb_z) as n_to_cb,
-        bond_length(r.cb_x - r.c_x, r.cb_y - r.c_y, r.cb_z - r.c_z) as cb_to_c,
-        bond_length(r.ca_x - r.o_x, r.ca_y - r.o_y, r.ca_z - r.o_z) as ca_to_o,
-        bond_length(p.c_x - r.ca_x, p.c_y - r.ca_y, p.c_z - r.ca_z) as previous_c_to_ca,
-        bond_length(r.ca_x - f.n_x, r.ca_y - f.n_y, r.ca_z - f.n_z) as ca_to_next_n,
-        bond_length(r.o_x - f.n_x, r.o_y - f.n_y, r.o_z - f.n_z) as o_to_next_n,
+        *,
+        lag(aa) over along as previous_aa,
+        lag(c_x) over along as last_x,
+        lag(c_y) over along as last_y,
+        lag(c_z) over along as last_z,
+        lead(aa) over along as next_aa,
+        lead(n_x) over along as next_x,
+        lead(n_y) over along as next_y,
+        lead(n_z) over along as next_z
+    from residues
+    window along as (partition by entry_id, chain_id, segment order by position)
+),
+
+distances as (
+    select
+        *,
+        bond_length(n_x - ca_x, n_y - ca_y, n_z - ca_z) as n_ca,
+        bond_length(ca_x - c_x, ca_y - c_y, ca_z - c_z) as ca_c,
+        bond_length(ca_x - cb_x, ca_y - cb_y, ca_z - cb_z) as ca_cb,
+        bond_length(c_x - o_x, c_y - o_y, c_z - o_z) as c_o,
+        bond_length(n_x - c_x, n_y - c_y, n_z - c_z) as n_to_c,
+        bond_length(n_x - cb_x, n_y - cb_y, n_z - cb_z) as n_to_cb,
+        bond_length(cb_x - c_x, cb_y - c_y, cb_z - c_z) as cb_to_c,
+        bond_length(ca_x - o_x, ca_y - o_y, ca_z - o_z) as ca_to_o,
+        bond_length(last_x - ca_x, last_y - ca_y, last_z - ca_z) as previous_c_to_ca,
+        bond_length(ca_x - next_x, ca_y - next_y, ca_z - next_z) as ca_to_next_n,
+        bond_length(o_x - next_x, o_y - next_y, o_z - next_z) as o_to_next_n,
         -- A torsion is defined only across a real bond.
         case
-            when r.phi is not null then bond_length(p.c_x - r.n_x, p.c_y - r.n_y, p.c_z - r.n_z)
+            when phi is not null then bond_length(last_x - n_x, last_y - n_y, last_z - n_z)
         end as c_n,
         case
-            when r.psi is not null then bond_length(r.c_x - f.n_x, r.c_y - f.n_y, r.c_z - f.n_z)
+            when psi is not null then bond_length(c_x - next_x, c_y - next_y, c_z - next_z)
         end as next_c_n
-    from residues as r
-    left join residues as p
-        on
-            r.entry_id = p.entry_id and r.chain_id = p.chain_id
-            and r.segment = p.segment and r.position = p.position + 1
-    left join residues as f
-        on
-            r.entry_id = f.entry_id and r.chain_id = f.chain_id
-            and r.segment = f.segment and r.position = f.position - 1
-    where r.observed
+    from neighboured
+    where observed
 )
 
 select
