@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from dihedb.deep.hardware import mixed_precision
+from dihedb.deep.imitation import imitation_loss, taught
 from dihedb.deep.optimising import descend, follow, muon_and_adam
 from dihedb.deep.packing import Example, Packed, Packer
 from dihedb.deep.residue_network import TrainableNetwork
@@ -48,15 +49,22 @@ def fit(
     should_stop: Callable[[], bool] = lambda: False,
     standardise: bool = True,
     start: ResidueNetwork | None = None,
+    teacher: ResidueNetwork | None = None,
 ) -> tuple[ResidueNetwork, list[Epoch], int]:
     """The averaged weights of the best epoch on validation, every epoch's losses, and which won.
 
-    Without `standardise`, all input channels share one scale. `start` is trained further.
+    Without `standardise`, all input channels share one scale. `start` is trained further. With
+    a `teacher`, its outputs take the place of the training examples' targets.
     """
     network = TrainableNetwork(shape, random, schedule.dropout, schedule.input_dropout)
-    if start:
-        packer = Packer(shape, start.arrays["centre"], start.arrays["scale"])
-        network.load_state_dict(TrainableNetwork.like(start).state_dict())
+    if given := start or teacher:
+        packer = Packer(shape, given.arrays["centre"], given.arrays["scale"])
+        twin = TrainableNetwork.like(given).to(packer.device)
+        if start:
+            network.load_state_dict(twin.state_dict())
+        network.heads.load_state_dict(
+            dict(twin.heads.named_parameters(recurse=False)), strict=False
+        )
     else:
         sample = [train[i]() for i in random.permutation(len(train))[:STANDARDISING_CHAINS]]
         packer = Packer.fitted(shape, sample, standardise)
@@ -74,11 +82,16 @@ def fit(
     for epoch in range(1, schedule.epochs + 1):
         started, losses = time.perf_counter(), []
         shuffled = (train[i]() for i in random.permutation(len(train)))
-        for packed, targets in packer.batches(shuffled, schedule.batch):
+        batches = packer.batches(shuffled, schedule.batch)
+        for packed, targets in taught(batches, twin) if teacher else batches:
             if should_stop():
                 raise Stopped
             with mixed_precision(packer.device):
-                loss = network.heads.loss(network(packed.inputs, packed.members), targets)
+                outputs = network(packed.inputs, packed.members)
+            if teacher:
+                loss = imitation_loss(outputs[packed.places], targets[packed.places])
+            else:
+                loss = network.heads.loss(outputs, targets)
             step += 1
             cycle = min(step / (WARM_UP * steps), (1 - step / steps) / (1 - WARM_UP), 1)
             descend(loss, network, optimisers, schedule.learning_rate * max(cycle, 0.02))

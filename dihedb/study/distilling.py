@@ -1,19 +1,21 @@
-"""Training examples from a FASTA file of sequences whose structures nobody knows."""
+"""Learning from a FASTA file of sequences whose structures nobody knows."""
 
 import logging
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from dihedb.deep.checkpoints import checkpoint_folder
 from dihedb.deep.distillation import Labeller
 from dihedb.deep.embeddings import shared_embedder
 from dihedb.deep.esm import CONTEXT
 from dihedb.deep.packing import Example
-from dihedb.deep.residue_training import Examples
+from dihedb.deep.residue_training import Examples, Schedule, fit
 from dihedb.errors import DihedbError
 from dihedb.geometry.circular import Floats
-from dihedb.models.residue_network import ResidueNetwork, one_hot
+from dihedb.models.residue_network import ResidueNetwork, Shape, one_hot
 from dihedb.parallel import Progress
 from dihedb.sequences.fasta import Record, read_fasta
 from dihedb.store.store import Store
@@ -22,6 +24,10 @@ from dihedb.study.jobs import Job
 from dihedb.study.leaks import leaked_chains
 from dihedb.study.predictors import NetworkPredictor, load_predictor
 from dihedb.study.relatives import related
+
+RATE, DECAY = 0.004, 0.05
+DROPOUT = 0.1  # without it, drawn labels are learnt by heart from about the fifth epoch
+STEPS, LARGEST_BATCH = 500, 65_536  # of an epoch on drawn labels, until a step has so many residues
 
 log = logging.getLogger(__name__)
 
@@ -41,11 +47,10 @@ def prepare(store: Store, job: Job, jobs: int, on_progress: Progress) -> Unlabel
     if not settings["unlabelled"]:
         return None
     labeller = load_predictor(settings["labeller"])
-    if not isinstance(labeller, NetworkPredictor) or not labeller.backbone:
-        raise DihedbError(f"the labeller {labeller.name} reads no language model. Use an esm run.")
+    assert isinstance(labeller, NetworkPredictor)
     every = sorted({r.sequence for r in read_fasta(Path(settings["unlabelled"]).expanduser())})
     # A wrong name would otherwise come to light only after the search.
-    for name in [settings["teacher"]] * bool(settings["mutated"]) + [labeller.backbone]:
+    for name in filter(None, [settings["mutated"] and settings["teacher"], labeller.backbone]):
         checkpoint_folder(name)
 
     with store.read() as con:
@@ -76,10 +81,27 @@ def prepare(store: Store, job: Job, jobs: int, on_progress: Progress) -> Unlabel
     return Unlabelled(labeller.network, pieces, len(leaked))
 
 
-def labelled_examples(job: Job, unlabelled: Unlabelled) -> Examples:
-    embedder = shared_embedder(unlabelled.labeller.backbone, job.settings["precision"])
-    labels = Labeller(unlabelled.labeller, embedder, job.stop.is_set).labels(unlabelled.pieces)
-    return [partial(_example, *pair) for pair in zip(unlabelled.pieces, labels, strict=True)]
+def distil(
+    job: Job, shape: Shape, validation: Examples, random: np.random.Generator
+) -> ResidueNetwork:
+    """A network that has learnt from the labeller, whose chains then count as seen.
+
+    A language model is slow, so its labels are drawn once. Any other labeller is imitated.
+    """
+    labeller, pieces, batch = job.prepared.labeller, job.prepared.pieces, job.settings["batch"]
+    if labeller.backbone:
+        embedder = shared_embedder(labeller.backbone, job.settings["precision"])
+        labels = Labeller(labeller, embedder, job.stop.is_set).labels(pieces)
+        batch = int(np.clip(sum(map(len, pieces)) // STEPS, batch, max(batch, LARGEST_BATCH)))
+    else:
+        labels = (np.empty((len(piece), 0), np.float32) for piece in pieces)
+    train = [partial(_example, *pair) for pair in zip(pieces, labels, strict=True)]
+    dropout, teacher = (DROPOUT, None) if labeller.backbone else (0.0, labeller)
+    schedule = Schedule(job.settings["unlabelled_epochs"], RATE, DECAY, dropout, dropout, batch)
+    network, *_ = fit(
+        shape, schedule, train, validation, random, job.stop.is_set, False, teacher=teacher
+    )
+    return network.having_seen(labeller.seen, labeller.sketches)
 
 
 def _example(sequence: str, targets: Floats) -> Example:

@@ -103,12 +103,12 @@ def _check_distilling(settings: Mapping[str, Any]) -> None:
             raise DihedbError(f"{idle[0]} does nothing alone. Add --set unlabelled=FASTA.")
     elif not Path(fasta).expanduser().is_file():
         raise DihedbError(f"unlabelled names a FASTA file, and there is no file {fasta}.")
-    elif labeller not in ("esm", "esm-small") and not (
+    elif labeller not in ("sequence", "esm", "esm-small") and not (
         labeller.endswith(".safetensors") and Path(labeller).expanduser().is_file()
     ):
         raise DihedbError(
-            f"labeller cannot be {labeller!r}. Use esm, esm-small, or the .safetensors file of "
-            "such a run."
+            f"labeller cannot be {labeller!r}. Use sequence, esm, esm-small, or the .safetensors "
+            "file of such a run."
         )
 
 

@@ -23,7 +23,7 @@ from dihedb.models.residue_outputs import TORSIONS
 from dihedb.models.training import Stopped
 from dihedb.sequences.batches import batches
 from dihedb.sequences.sketches import sketch
-from dihedb.study.distilling import labelled_examples
+from dihedb.study.distilling import distil
 from dihedb.study.jobs import KEY, Job
 from dihedb.study.predictors import BATCH_RESIDUES, column_frame, prediction_rows
 from dihedb.study.runs import Run
@@ -32,9 +32,6 @@ SPLITS = ("train", "validation", "test")
 DILATIONS = (1, 2, 4, 8)
 SEQUENCE_RADIUS = 8
 CHAINS_PER_NOTE = 500
-PRETRAINING_STEPS = 500  # an epoch, until a step takes the most residues:
-PRETRAINING_BATCH = 65_536
-PRETRAINING = {"learning_rate": 0.004, "weight_decay": 0.05, "dropout": 0.1, "input_dropout": 0.1}
 CRYSTAL = 2.5  # Å. A worse or unknown resolution adds the experiment's own error to a model's.
 
 
@@ -66,16 +63,10 @@ def train_sequence(job: Job, residues: pl.DataFrame) -> Run:
 
 
 def _pretrain(job: Job, chains: Sequence[Chain], random: np.random.Generator) -> ResidueNetwork:
-    """On sequences that another predictor has labelled, whose chains then count as seen."""
-    train, residues = labelled_examples(job, job.prepared), sum(map(len, job.prepared.pieces))
-    batch = int(np.clip(residues // PRETRAINING_STEPS, job.settings["batch"], PRETRAINING_BATCH))
-    schedule = Schedule(job.settings["unlabelled_epochs"], batch=batch, **PRETRAINING)
     validation = [
         partial(Example, one_hot(c.sequence), c.targets) for c in chains if c.split == "validation"
     ]
-    shape = _shape(job, len(ONE_HOT))
-    network = fit(shape, schedule, train, validation, random, job.stop.is_set, standardise=False)[0]
-    return network.having_seen(job.prepared.labeller.seen, job.prepared.labeller.sketches)
+    return distil(job, _shape(job, len(ONE_HOT)), validation, random)
 
 
 def train_esm(job: Job, residues: pl.DataFrame) -> Run:

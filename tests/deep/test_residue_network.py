@@ -50,7 +50,7 @@ def test_the_ramachandran_loss_is_scipys_density_and_marginal_where_an_angle_is_
         assert heads.loss(outputs, targets).item() == pytest.approx(-np.log(density), abs=1e-3)
 
 
-def test_training_learns_angles_that_a_neighbour_decides():
+def test_training_learns_angles_that_a_neighbour_decides_and_a_student_learns_them_from_it():
     random = np.random.default_rng(0)
 
     def example():
@@ -70,6 +70,21 @@ def test_training_learns_angles_that_a_neighbour_decides():
     assert distance(columns["psi"], targets[3:, 1]).mean() < 6
     assert np.array_equal(columns["ss"], targets[3:, 3])
     assert np.abs(columns["rsa"] - targets[3:, 4]).mean() < 0.05
+
+    def unlabelled():
+        return Example(example().inputs, np.empty((200, 0), "f"))
+
+    student, *_ = fit(
+        Shape(21, 8, 4, [], []),
+        schedule,
+        [unlabelled] * 150,
+        [example] * 5,
+        random,
+        teacher=network,
+    )
+    imitated = student.decoder.columns(student.outputs([inputs])[3:])
+    assert distance(imitated["psi"], targets[3:, 1]).mean() < 6
+    assert np.array_equal(imitated["ss"], targets[3:, 3])
 
     gently = Schedule(1, 1e-6, 0, 0, 0)
     further, _, _ = fit(shape, gently, [example], [example], random, start=network)

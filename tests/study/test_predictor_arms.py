@@ -109,6 +109,15 @@ def test_distilling_never_sees_a_relative_of_a_held_out_chain_or_a_benchmark(sma
     assert labelled == [HAIRPIN, long[1022:], long[:1022]]
 
 
+def test_a_student_of_a_sequence_network_starts_from_its_mixture(small):
+    teacher = load_predictor("sequence").network
+    run_id, _ = distil(small, teacher, [HAIRPIN])
+    student = load_predictor(run_id, small).network
+    assert student.weight_count < teacher.weight_count / 10
+    assert student.arrays["means"] == pytest.approx(teacher.arrays["means"], abs=0.02)
+    assert set(student.seen) >= set(teacher.seen)
+
+
 def test_a_changed_file_is_distilled_anew_and_what_the_labeller_saw_is_flagged(small):
     labeller = untrained_labeller()
     first, leaked = distil(small, labeller, [HAIRPIN])
@@ -128,7 +137,7 @@ def test_a_changed_file_is_distilled_anew_and_what_the_labeller_saw_is_flagged(s
         ({"dropout": 1.0}, "dropout cannot be 1"),
         ({"labeller": "esm-small"}, "labeller does nothing alone"),
         ({"unlabelled": "none.fasta"}, "there is no file none.fasta"),
-        ({"unlabelled": __file__, "labeller": "sequence"}, "labeller cannot be 'sequence'"),
+        ({"unlabelled": __file__, "labeller": "base"}, "labeller cannot be 'base'"),
         ({"unlabelled": __file__, "labeller": "none.safetensors"}, "labeller cannot be"),
     ],
 )
