@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from dihedb.parallel import Progress, no_progress
@@ -42,10 +43,11 @@ def seen_by(
     on_progress: Progress = no_progress,
 ) -> list[str]:
     """The same for weights, which list the `names` and `sketches` of the chains that they saw."""
-    index, known = SketchIndex(sketches), set(names)
+    held = _held_chains(store, names)
+    # Eight shared residues can match a sketch, so an alignment decides wherever it can.
+    index, known = SketchIndex(sketches[~np.isin(names, held["id"].to_list())]), set(names)
     close = {r.id for r in records if r.id in known or index.match(r.sequence) is not None}
-    seen = _seen_sequences(store, names)
-    return sorted(close | _related_to(store, seen, records, jobs, on_progress))
+    return sorted(close | _related_to(store, list(held["sequence"]), records, jobs, on_progress))
 
 
 def _related_to(
@@ -57,7 +59,7 @@ def _related_to(
     return {r.id for r, relative in zip(records, relatives, strict=True) if relative}
 
 
-def _seen_sequences(store: Store, names: Sequence[str]) -> list[str]:
+def _held_chains(store: Store, names: Sequence[str]) -> pl.DataFrame:
     found = store.sql(
         "with known as (select entry_id, chain_id, sequence from chains "
         "union select entry_id, chain_id, sequence from dataset_members) "
@@ -69,4 +71,4 @@ def _seen_sequences(store: Store, names: Sequence[str]) -> list[str]:
             f"{absent:,} of the {len(names):,} chains that the model saw are not in this "
             "database, so only their close relatives can be flagged, not remote ones."
         )
-    return found["sequence"].to_list()
+    return found
