@@ -59,8 +59,7 @@ def state(con: Connection, path: Path) -> tuple[int, bool]:
 
 def upgrade(con: Connection, path: Path, version: int) -> None:
     """Run the migrations after `version` and install the definitions, in one transaction."""
-    migrations = [script for script in scripts("migration") if _number(script) > version]
-    definitions = _definitions()
+    migrations, definitions = _migrations_after(version), _definitions()
     con.execute("begin")
     ours = set(con.value("select definitions from dihedb_format")) if version else set()
     _refuse_clashes(con, path, [*migrations, *definitions], ours)
@@ -77,6 +76,16 @@ def upgrade(con: Connection, path: Path, version: int) -> None:
         f"{_checksum()}, [{', '.join(map(literal, names))}])"
     )
     con.execute("commit")
+
+
+def overlay(con: Connection, version: int) -> None:
+    """Give one connection what `upgrade` would add, for a file that cannot be changed."""
+    for script in [*_migrations_after(version), *_definitions()]:
+        con.execute(_STATEMENT.sub(r"create or replace temporary \2 \3", script.text))
+
+
+def _migrations_after(version: int) -> list[Script]:
+    return [script for script in scripts("migration") if _number(script) > version]
 
 
 def _number(migration: Script) -> int:

@@ -64,9 +64,10 @@ class Store:
             )
         with self._open(write=False) as con:
             version, current = schema.state(con, self.path)
-            # A write-protected file with the right tables can do with the views that it has.
-            frozen = version == schema.format_version() and not os.access(self.path, os.W_OK)
-            if current or frozen:
+            if version and not current and self._is_protected():
+                schema.overlay(con, version)
+                current = True
+            if current:
                 con.execute("begin transaction read only")
                 yield con
                 return
@@ -85,6 +86,10 @@ class Store:
             con.execute("begin")
             yield con
             con.raw.commit()
+
+    def _is_protected(self) -> bool:
+        """The folder counts too, since DuckDB writes its log beside the file."""
+        return not all(os.access(path, os.W_OK) for path in (self.path, self.path.parent))
 
     @contextmanager
     def _open(self, *, write: bool) -> Iterator[Connection]:

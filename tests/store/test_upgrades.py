@@ -1,6 +1,7 @@
 """A database of each released format version opens whole. released/make.py wrote the files."""
 
 import lzma
+import os
 import shutil
 from pathlib import Path
 
@@ -109,6 +110,36 @@ def test_stored_runs_predict_what_they_did(upgraded):
         errors = distance(now["psi"][:-1], then["psi"][:-1])
         # Another processor's rounding can tip a near tie between two bins.
         assert (errors > 0.05).sum() <= 2, arm
+
+
+@pytest.mark.parametrize("protected", ["file", "folder"])
+def test_a_write_protected_file_is_read_with_todays_views_and_left_as_it_is(
+    old_file, upgraded, tmp_path, monkeypatch, protected
+):
+    db = dihedb.open(shutil.copy(old_file, tmp_path))
+    refused, access = db.path if protected == "file" else db.path.parent, os.access
+    # Not chmod, which does not bind root.
+    monkeypatch.setattr(os, "access", lambda path, mode: path != refused and access(path, mode))
+    query = "from label_floors order by all"
+    assert_frame_equal(db.sql(query), upgraded.sql(query))
+    assert_frame_equal(db.report(), upgraded.report())
+    assert db.path.read_bytes() == old_file.read_bytes()
+
+
+def test_an_upgrade_that_fails_at_its_end_leaves_the_released_file_whole(
+    old, old_file, tmp_path, monkeypatch
+):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    db = dihedb.open(shutil.copy(old_file, tmp_path))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(schema, "_comment", interrupt)
+        db.sql("from entries")
+    with duckdb.connect(db.path, read_only=True) as con:
+        for query in (TABLES, VIEWS, "from dihedb_format"):
+            assert con.execute(query).fetchall() == old.execute(query).fetchall()
+    assert db.sql("select format_version from dihedb_format").item() == schema.format_version()
 
 
 def test_work_goes_on_in_an_upgraded_file(old_file, tmp_path, sample):
