@@ -14,7 +14,7 @@ from dihedb.study.leaks import leaked_chains
 from dihedb.study.predicted_tables import examples
 from dihedb.study.predicting import predict_frames
 from dihedb.study.predictors import BUNDLED, Predictor, prediction_rows
-from dihedb.study.runs import Run, save_run
+from dihedb.study.runs import Run, dataset_digest, save_run
 
 log = logging.getLogger(__name__)
 
@@ -29,11 +29,13 @@ def benchmark(
 ) -> pl.DataFrame:
     """Store the predictions as a run, flagged for leakage, and return its scores."""
     dataset_id = resolve_dataset(store, dataset, jobs, on_progress)
-    chains = store.sql(
-        "select id, entry_id, chain_id, sequence from dataset_chains "
-        "where dataset_id = ? and split = 'test' order by id",
-        [dataset_id],
-    )
+    with store.read() as con:
+        digest = dataset_digest(con, dataset_id)
+        chains = con.frame(
+            "select id, entry_id, chain_id, sequence from dataset_chains "
+            "where dataset_id = ? and split = 'test' order by id",
+            [dataset_id],
+        )
     if chains.is_empty():
         raise DihedbError(f"dataset {dataset} has no test chains. Make one with --test-only.")
     records = [Record(*row) for row in chains.select("id", "sequence").iter_rows()]
@@ -47,6 +49,7 @@ def benchmark(
     torsions = [torsion for torsion in ("phi", "psi") if rows[torsion].count()]
     run = Run(
         dataset_id=dataset_id,
+        dataset_digest=digest,
         arm=_arm(predictor.name),
         torsion=torsions[0] if len(torsions) == 1 else "both",
         settings={"model": predictor.name, "leaked": leaked},

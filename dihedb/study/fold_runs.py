@@ -28,7 +28,7 @@ from dihedb.study.folds import (
     reference_for,
     with_torsions,
 )
-from dihedb.study.runs import Run
+from dihedb.study.runs import Run, dataset_digest
 from dihedb.version import VERSION
 
 ARM = "fold"
@@ -75,6 +75,8 @@ def fold_dataset(
             "from 1 to 1,000,000."
         )
     dataset_id = resolve_dataset(store, dataset, jobs, on_progress)
+    with store.read() as con:
+        digest = dataset_digest(con, dataset_id)
     lengths = (min_length, max_length)
     targets = dataset_targets(store, dataset_id, split, lengths, None if source.folder else limit)
     if not targets:
@@ -98,6 +100,7 @@ def fold_dataset(
     del about["seed"]
     run = Run(
         dataset_id=dataset_id,
+        dataset_digest=digest,
         arm=":".join(filter(None, [ARM, ",".join(f"{k}={v}" for k, v in varied.items())])),
         torsion="both",
         seed=seed,

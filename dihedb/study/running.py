@@ -19,7 +19,7 @@ from dihedb.store.store import Store
 from dihedb.study.arms import ARMS
 from dihedb.study.jobs import Job, JobKey, StopSignal, load_residues
 from dihedb.study.planning import finished_runs
-from dihedb.study.runs import Run, read_run, save_runs
+from dihedb.study.runs import Run, dataset_digest, read_run, save_runs
 from dihedb.study.treatment import FIRST_STAGES
 
 # Seconds of work that may wait to be stored. Each save has a fixed cost and makes readers wait.
@@ -45,6 +45,7 @@ def run_waves(
     with store.read() as con:
         finished = finished_runs(con, dataset_id, planned)
         leaked = _leaked_chains(con, dataset_id)
+        digest = dataset_digest(con, dataset_id)
     if finished:
         log.info("%d of %d runs are finished already", len(finished), len(planned))
     if len(finished) == len(planned):
@@ -76,7 +77,7 @@ def run_waves(
                 for job, result in workers.run(_train, due, residues):
                     if isinstance(result, Run):
                         most = max(filter(None, (result.leaked_chains, leaked)), default=leaked)
-                        saver.add(replace(result, leaked_chains=most))
+                        saver.add(replace(result, leaked_chains=most, dataset_digest=digest))
                     else:
                         on_failure(job, result)
                     done += 1

@@ -50,6 +50,7 @@ class Run:
     best_epoch: int | None = None
     leaked_chains: int | None = None
     needs: tuple["Run", ...] = ()
+    dataset_digest: str | None = None  # when the work began; a deleted dataset's id is used again
     run_id: int | None = None  # once it is stored
 
 
@@ -123,13 +124,19 @@ def read_run(con: Connection, run_id: int) -> Run:
     return Run(**row)
 
 
+def dataset_digest(con: Connection, dataset_id: int) -> str | None:
+    digest: str | None = con.value("select digest from datasets where dataset_id = ?", [dataset_id])
+    return digest
+
+
 def settings_json(settings: Mapping[str, Any]) -> str:
     """The one spelling of a run's settings, so that equal settings are equal text."""
     return json.dumps(dict(settings), sort_keys=True, ensure_ascii=False)
 
 
 def _insert(con: Connection, run: Run) -> int:
-    if not con.value("select 1 from datasets where dataset_id = ?", [run.dataset_id]):
+    digest = dataset_digest(con, run.dataset_id)
+    if digest is None or run.dataset_digest not in (None, digest):
         raise DihedbError(f"the dataset of {run.arm} was deleted meanwhile, so it is not stored.")
     run_id: int = con.value("select coalesce(max(run_id), 0) + 1 from runs")
     _delete_predecessors(con, run)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from dihedb.errors import DihedbError
@@ -33,6 +35,24 @@ def test_a_dataset_with_runs_goes_only_on_request_and_leaves_the_others_whole(db
     assert contents(db) == before
     with pytest.raises(DihedbError, match="deleted meanwhile"):
         save_run(db, Run(dataset_id=2, arm="late", torsion="phi"))
+
+
+@pytest.mark.parametrize("stage", ["Training", "Folding"])
+def test_a_run_is_not_stored_under_a_dataset_that_took_its_deleted_datasets_place(db, stage):
+    db.dataset("mine", split_seed=1, jobs=1)
+
+    def remake(what, done, total):
+        if (what, done) == (stage, 0):
+            db.delete_dataset("mine")
+            db.dataset("mine", split_seed=2, jobs=1)
+
+    work = {
+        "Training": partial(db.train, "base", **QUICK),
+        "Folding": partial(db.fold_dataset, split="train", limit=1, blur=1, restarts=1, jobs=1),
+    }
+    with pytest.raises(DihedbError, match="deleted meanwhile"):
+        work[stage](dataset="mine", on_progress=remake)
+    assert set(db.sql("from runs")["arm"]) == {"constant"}
 
 
 def test_only_the_named_version_goes_and_a_kept_one_keeps_its_name(db):
