@@ -1,10 +1,15 @@
 """A real Dask scheduler and two workers on loopback give what a local run gives."""
 
+import contextlib
 import json
 import os
+import select
 import shutil
+import socket
+import socketserver
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
 
@@ -161,17 +166,35 @@ def test_folds_are_the_same_though_a_worker_dies(cluster, db, local):
     assert_same_tables(db.path, local.path)
 
 
-def test_losing_the_scheduler_is_a_message(tmp_path, monkeypatch):
+class Relay(socketserver.BaseRequestHandler):
+    """Passes bytes to the scheduler and back. Once it is cut, it hangs up on every caller."""
+
+    def handle(self):
+        if self.server.cut:
+            return
+        with socket.create_connection(self.server.target) as far, contextlib.suppress(OSError):
+            across = {self.request: far, far: self.request}
+            while not self.server.cut:
+                for end in select.select(list(across), [], [], 0.02)[0]:
+                    if not (data := end.recv(2**16)):
+                        return
+                    across[end].sendall(data)
+
+
+def test_losing_the_scheduler_is_a_message(cluster, monkeypatch):
     monkeypatch.setattr("dihedb.cluster.TIMEOUT", 2)
-    cluster = Cluster(tmp_path)
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
+        relay.cut, relay.target = False, ("127.0.0.1", int(cluster.address.rpartition(":")[2]))
+        threading.Thread(target=relay.serve_forever, args=(0.02,), daemon=True).start()
 
-    def jobs():
-        yield 1
-        cluster.close()
+        def jobs():
+            yield 1
+            relay.cut = True
 
-    try:
-        lost = pytest.raises(dihedb.DihedbError, match="lost the Dask scheduler")
-        with lost, Workers(1, cluster.address) as workers:
-            list(workers.run(abs, jobs()))
-    finally:
-        cluster.close()
+        try:
+            lost = pytest.raises(dihedb.DihedbError, match="lost the Dask scheduler")
+            with lost, Workers(1, f"tcp://127.0.0.1:{relay.server_address[1]}") as workers:
+                list(workers.run(time.sleep, jobs()))
+        finally:
+            relay.cut = True
+            relay.shutdown()

@@ -253,9 +253,11 @@ def test_a_server_that_refuses_everything_is_not_asked_for_everything(server):
     assert len(server.requests) < 30
 
 
-def test_a_server_that_is_down_gets_one_message(server, cli):
-    server.shutdown()
-    server.socket.shutdown(2)  # stays bound, so that the port cannot become anyone else's
+def test_a_server_that_is_down_gets_one_message(cli, monkeypatch):
+    def refuse(*_, **__):
+        raise ConnectionRefusedError("Connection refused")
+
+    monkeypatch.setattr("socket.create_connection", refuse)
     outcome = cli("fetch", "1aaa", "2aaa")
     assert outcome.code == 1
     assert outcome.err.count("cannot reach") == 1
