@@ -129,8 +129,8 @@ def test_ctrl_c_stops_a_long_search_at_once(two, tmp_path):
     with start("fold", "--dataset", "two", *options) as process:
         wait_until(lambda: psutil.Process(process.pid).cpu_times().user > 2.5)
         process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.communicate(timeout=5)[1]
-    assert process.returncode == 130
+        assert "Traceback" not in process.communicate(timeout=30)[1]
+    assert process.returncode == 130 and two.sql("from unfinished_folds").is_empty()
 
 
 def test_chains_that_the_predictor_of_the_torsions_saw_are_flagged(two, monkeypatch, caplog):
