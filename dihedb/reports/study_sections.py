@@ -117,7 +117,7 @@ CLASSES = Section(
             study_figures.class_panels,
             (
                 "select arm, helix_recall, sheet_recall, coil_recall\nfrom class_prediction\n"
-                f"where {IN_DATASET}",
+                f"where {IN_DATASET} and arm_name(arm) in ('class', 'class-balanced')",
                 f"select arm, vs_base\nfrom arm_scores\nwhere {IN_DATASET} and torsion = 'psi'\n"
                 "    and arm_name(arm) in (\n"
                 "        'class-input', 'predicted-class', 'predicted-class-balanced'\n    )",

@@ -142,6 +142,12 @@ def test_an_upgrade_that_fails_at_its_end_leaves_the_released_file_whole(
     assert db.sql("select format_version from dihedb_format").item() == schema.format_version()
 
 
+@pytest.mark.filterwarnings("error:No artists with labels")
+def test_its_page_has_no_empty_figure_though_a_deep_arm_predicts_the_class_too(upgraded, tmp_path):
+    upgraded.html(tmp_path / "page.html")
+    assert "select arm, helix_recall, sheet_recall" in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_work_goes_on_in_an_upgraded_file(old_file, tmp_path, sample):
     db = dihedb.open(shutil.copy(old_file, tmp_path))
     assert db.ingest(sample / "3jqh.cif.gz").added == 1
