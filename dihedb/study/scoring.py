@@ -17,7 +17,7 @@ from dihedb.study.arms import ARMS, TORSIONS
 from dihedb.study.datasets import resolve_dataset
 from dihedb.study.predicted_tables import examples, is_copy, match_table
 from dihedb.study.relatives import related
-from dihedb.study.runs import CONSTANT, Run, save_run
+from dihedb.study.runs import CONSTANT, Run, dataset_digest, save_run
 from dihedb.study.scored_datasets import CHAIN, dataset_for, warn_of_former_training
 
 SHIFT_EVIDENCE = 0.85  # errors that fall to this share when positions move by one are suspect
@@ -47,6 +47,8 @@ def score(
     arm = _arm(name or without_suffix(as_text(given[0].absolute().name)))
     training = [record.sequence for record in read_fasta(Path(trained_on))] if trained_on else None
     dataset_id = resolve_dataset(store, dataset, jobs, on_progress) if dataset else None
+    with store.read() as con:
+        digest = dataset_digest(con, dataset_id) if dataset_id else None
 
     place = f"of the dataset {dataset}" if dataset else "in the database"
     rows = _match(store, tables, structures, dataset_id, place, jobs, on_progress)
@@ -65,6 +67,7 @@ def score(
     torsions = predictions["torsion"].unique()
     run = Run(
         dataset_id=dataset_id,
+        dataset_digest=digest,
         arm=arm,
         torsion=torsions[0] if len(torsions) == 1 else "both",
         settings={"files": [as_text(str(path.resolve())) for path in given], "leaked": leaked},
