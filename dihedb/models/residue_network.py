@@ -27,7 +27,7 @@ from dihedb.sequences.sketches import SIZE, Hashes
 ONE_HOT = np.eye(UNKNOWN + 1, dtype=np.float32)
 EPSILON = 1e-5
 MAX_DILATION = 256  # far above any that is trained; a chain is padded by several times this
-CACHED_ROWS = 768  # about as many as keep a block's arrays in a core's own cache
+CACHED_ROWS = 1536  # enough for efficient products, and few enough to stay in the caches
 
 
 def one_hot(sequence: str) -> Floats:
