@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
+import numpy  # noqa: F401  (the controller sees only the libraries that are loaded already)
 from threadpoolctl import ThreadpoolController
 
 _CONTROLLER = ThreadpoolController()

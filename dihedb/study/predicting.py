@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from dihedb.errors import DihedbError
 from dihedb.files import StrPath, replacing
 from dihedb.geometry.circular import Floats
+from dihedb.models.blas import one_blas_thread
 from dihedb.models.residue_network import ResidueNetwork
 from dihedb.models.residue_outputs import TORSIONS
 from dihedb.parallel import Progress, Workers, no_progress
@@ -129,7 +129,7 @@ def predict_frames(
             decoder = network_of(predictor, "distributions").decoder
             path = stack.enter_context(replacing(distributions))
             archive = stack.enter_context(zipfile.ZipFile(path, "w"))
-        stack.enter_context(threadpool_limits(1, "blas"))
+        stack.enter_context(one_blas_thread())
         workers = stack.enter_context(Workers(jobs, scheduler))
         shared = predictor, index, bool(distributions)
         for group, (frame, outputs) in workers.run(_predict_group, groups, shared):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dihedb.errors import DihedbError
 from dihedb.geometry.circular import Floats
 from dihedb.locations import DATA
+from dihedb.models.blas import one_blas_thread
 from dihedb.models.residue_network import ResidueNetwork, one_hot
 from dihedb.models.residue_outputs import EIGHT_STATES, THREE_STATES, TORSIONS
 from dihedb.study.predictor_settings import check_precision, require_deep
@@ -48,8 +49,9 @@ class NetworkPredictor:
                 f"{self.name} was trained on {self.network.backbone}, and {self.backbone} is "
                 "another size. Give a copy of that model, or train a head on this one."
             )
-        outputs = self.network.outputs(inputs)
-        return Predicted(self.network.decoder.columns(outputs), outputs)
+        with one_blas_thread():
+            outputs = self.network.outputs(inputs)
+            return Predicted(self.network.decoder.columns(outputs), outputs)
 
     def _embed(self, sequences: Sequence[str]) -> Sequence[Floats]:
         from dihedb.deep.embeddings import shared_embedder
