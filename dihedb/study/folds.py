@@ -22,6 +22,7 @@ from dihedb.folding.reference import ReferenceState, bundled_reference
 from dihedb.folding.settings import Settings
 from dihedb.geometry.building import build_backbone
 from dihedb.geometry.scores import beta_distances
+from dihedb.models.blas import one_blas_thread
 from dihedb.parallel import Progress, Workers, no_progress
 from dihedb.sequences.fasta import Record, clean_sequence, read_fasta
 from dihedb.study.predictor_settings import require_deep
@@ -134,7 +135,11 @@ def chains_and_workers(
 
     A chain has only a ROUND of restarts under way, so it takes several to fill a cluster.
     """
-    with Workers(jobs, scheduler) as workers, Workers(math.ceil(workers.count / ROUND)) as chains:
+    with (
+        one_blas_thread(),  # a search magnifies the last digits of its potential
+        Workers(jobs, scheduler) as workers,
+        Workers(math.ceil(workers.count / ROUND)) as chains,
+    ):
         yield chains, workers
 
 
