@@ -75,8 +75,7 @@ class ResidueHeads(nn.Module):
         outputs, targets = outputs.reshape(-1, OUTPUTS), targets.reshape(-1, 5)
         known = ~targets.isnan()
         classes = targets[:, 2:4].nan_to_num(-100).long()
-        # Split once: the gradient of each separate slice would be a full-size tensor.
-        mixture, eight, three, rsa = outputs.tensor_split([EIGHT.start, THREE.start, RSA], 1)
+        mixture, eight, three, rsa = parts(outputs)
         with torch.autocast(outputs.device.type, enabled=False):
             densities = self._log_densities(targets[:, :2].nan_to_num(), known[:, :2])
             sums = {
@@ -111,6 +110,11 @@ class ResidueHeads(nn.Module):
 
     def decoder(self) -> Decoder:
         return Decoder(self.mixture_arrays())
+
+
+def parts(outputs: Tensor) -> tuple[Tensor, ...]:
+    """In the order of LOSS_WEIGHTS. The gradient of each separate slice would be full-size."""
+    return outputs.tensor_split([EIGHT.start, THREE.start, RSA], 1)
 
 
 def _log_total(logits: Tensor) -> Tensor:

@@ -11,10 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from dihedb.deep.hardware import mixed_precision
-from dihedb.deep.heads import LOSS_WEIGHTS
+from dihedb.deep.heads import LOSS_WEIGHTS, parts
 from dihedb.deep.packing import Packed
 from dihedb.deep.residue_network import TrainableNetwork
-from dihedb.models.residue_outputs import EIGHT, RSA, THREE
 
 Batches = Iterator[tuple[Packed, Tensor]]
 
@@ -38,9 +37,7 @@ def taught(batches: Batches, teacher: TrainableNetwork) -> Batches:
 
 def imitation_loss(outputs: Tensor, wanted: Tensor) -> Tensor:
     """Cross-entropy with the teacher's outputs. Both must weigh the same mixture components."""
-    ours, theirs = (
-        part.tensor_split([EIGHT.start, THREE.start, RSA], 1) for part in (outputs, wanted)
-    )
+    ours, theirs = parts(outputs), parts(wanted)
     losses = [
         # The floor keeps slow denormal numbers out.
         functional.cross_entropy(own, other.log_softmax(1).clamp(min=-30).exp())
